@@ -1,0 +1,1 @@
+"""Which examples should go in my few-shot prompt, and is the difference real?"""

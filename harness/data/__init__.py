@@ -1,0 +1,1 @@
+"""Questions and their answers: the built-in datasets and the user's own files."""

@@ -1,0 +1,67 @@
+"""What every dataset looks like once it is loaded, and how a suite describes one."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+AnswerType = Literal["number", "choice", "yes_no", "text"]
+Positive = Annotated[int, Meta(ge=1)]
+
+
+class Example(Struct, frozen=True, gc=False):
+    """One question.
+
+    `gold` is a plain number (`-2125`, `0.5`, `5/12`), an option's letter, `yes` or `no`, or text. It is None only in
+    training rows from a file with no answer column.
+    """
+
+    id: str
+    question: str
+    gold: str | None
+    rationale: str | None = None
+    choices: tuple[str, ...] | None = None
+
+
+class Filter(Struct, frozen=True, forbid_unknown_fields=True):
+    """Limits on model-made labels. An unset one is the pool's upper fence."""
+
+    max_words: Annotated[Positive, Meta(description="Most words in the question, choices included.")] | None = None
+    max_steps: Annotated[Positive, Meta(description="Most non-empty lines in the rationale.")] | None = None
+
+
+class DatasetSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A `[datasets.NAME]` table. For a built-in dataset, only what differs from its defaults."""
+
+    train: Annotated[str | None, Meta(description="File of questions to choose demonstrations from.")] = None
+    test: Annotated[str | None, Meta(description="File of questions to score.")] = None
+    file: Annotated[str | None, Meta(description="One file to split, in place of `train` and `test`.")] = None
+    test_size: Annotated[int | float, Meta(description="Share, or number, of `file`'s rows to score.")] = 0.3
+    split_seed: Annotated[int, Meta(description="Seed of that split.")] = 0
+    answer_type: Annotated[AnswerType | None, Meta(description="Unset: inferred from the answers.")] = None
+    choices: Annotated[tuple[str, ...] | None, Meta(description="Fixed labels, making it a classification.")] = None
+    columns: Annotated[dict[str, str | list[str]], Meta(description="The file's names for our columns.")] = {}
+    encoding: Annotated[str, Meta(description="Encoding of text files.")] = "utf-8"
+    instruction: Annotated[str | None, Meta(description="The task, for the system message.")] = None
+    k: Annotated[Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="Demonstrations a prompt.")] = None
+    pool: Annotated[Positive, Meta(description="Training questions that methods choose from.")] = 1000
+    validation: Annotated[Positive | None, Meta(description="Training rows held back to validate on.")] = None
+    filter: Annotated[Filter | None, Meta(description="Limits on model-made labels.")] = None
+    borrow: Annotated[str | None, Meta(description="Another dataset, whose demonstrations this one uses.")] = None
+    demonstrations: Annotated[str | None, Meta(description="File of your own demonstrations, for `manual`.")] = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A loaded dataset. `spec` has the built-in defaults filled in, `k` included."""
+
+    name: str
+    spec: DatasetSpec
+    answer_type: AnswerType
+    train: list[Example]
+    test: list[Example]
+    given: list[Example] = field(default_factory=list)
+    # A classification is a `text` dataset whose gold answers are all among these.
+    classes: tuple[str, ...] | None = None
+    # File name to SHA-256, so that a report can say exactly what it read.
+    checksums: dict[str, str] = field(default_factory=dict)

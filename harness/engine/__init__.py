@@ -1,0 +1,1 @@
+"""The only layer that talks to models and to the cache."""

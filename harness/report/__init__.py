@@ -1,0 +1,1 @@
+"""A finished run, written down: tables, figures, results and records."""

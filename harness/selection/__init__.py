@@ -1,0 +1,1 @@
+"""What selectors are written against: the registry and the pool."""
