@@ -1,0 +1,178 @@
+"""Reading an option's letter."""
+
+import re
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from harness.scoring.stated import number
+from harness.scoring.stated.asked import NO_ANSWER, Asked
+from harness.scoring.stated.markup import plain
+from harness.scoring.stated.mentions import fold, mentioned
+from harness.scoring.stated.numerals import numerals
+from harness.scoring.stated.sentences import breaks_off, concludes, from_the_end, gives_up, is_remark, opening
+
+NOUNS = ("answer", "option", "choice")
+
+_MOST_SENTENCES = 12
+_USUAL_OPTIONS = 5
+
+_LEADING = re.compile(
+    r"[\s$*_\"'#]*+(?:(?i:(?:most |probably |likely |therefore |clearly |indeed |the )*+(?:answer |option |choice |letter )*+))"
+    r"[$*\"']*+(?:[(\[] ?([A-Za-z]) ?[)\]]|([A-Z])(?![\w/+^(]|'[a-z]|-\w|\.\w| [-+=*/x] [0-9(]| =)|([a-z])(?=[).]?+\Z|\) ))"
+)
+_SECOND = re.compile(r"[)$*]*+(?: ?[,/&]|,? (?:and|or)) ?(?:[Oo]ption )?\(?[A-Z](?:[).,]|\Z| (?:and|or|are)\b)")
+_NAMED = re.compile(
+    r"\((?<![\w)]\()([A-Z])\)|\b(?:[Oo]ption|[Cc]hoice|[Aa]nswer|[Ll]etter):? [(\"']?([A-Z]\b|[a-z](?=\)))"
+    r"|(?:\bis|\bbe|\bchoose|\bselect|\bwith|\bpick|:|So,?) ([A-Z])(?:\)|[.!]?\Z|[.:] )|^([A-Z])(?:\)|\.?\Z| is (?:the )?(?:correct|best|right))"
+)
+_DISMISSED = re.compile(r"\b(?:not|incorrect|wrong|unlikely|irrelevant|less|eliminat\w++|ruled? out|too)\b|n't")
+_ENDORSED = re.compile(r"\b(?:correct|best|closest|most|right answer)\b")
+_REJECTS_ALL = re.compile(
+    r"\b(?:none|neither) of (?:the(?:se|m)?\b(?! other| rest| remaining)|above)|\bno (?:correct |such |matching )?(?:option|answer|choice)"
+    r"|(?:not|n't) (?:\w++ ){0,5}?(?:options|choices|listed|an option)"
+)
+_ABOUT_OPTIONS = ("option", "choice", "answer", "above", "of these", "listed", "of them")
+_CATCH_ALL = re.compile(r"\W*+(?:[A-Z]\))?none(?: of (?:the |these|them|above|this).*+)?\W*+\Z", re.IGNORECASE)
+_UNDETERMINED = re.compile(r"(?:can ?not|can't) be (?:determ|answ)|inadequate|insufficient", re.IGNORECASE)
+_OWN_LETTER = re.compile(r"\(?[A-Z]\) ?")
+_LISTED = re.compile(r"^[-*# 0-9.]{0,8}+(?:Option )?\(?([A-Z])[).:]", re.MULTILINE)
+
+
+def committed(said: str, asked: Asked) -> str | None:
+    """The option that a commitment names, by its letter or else by its value or wording."""
+    text = plain(said)
+    if letter := _leading(text):
+        return _checked(letter, asked.choices)
+    if letter == NO_ANSWER:
+        return NO_ANSWER
+    if text.lower().strip(". ") == "none" and (catch_all := _option_like(_CATCH_ALL, asked.choices)):
+        return catch_all
+    answer = _by_letter(text, asked.choices)
+    if answer is None:
+        answer = _by_refusal(text, asked.choices)
+    if answer is None and not text.startswith("not "):
+        answer = _by_content(text, number.committed(said, asked), asked.choices)
+    return answer
+
+
+def concluded(text: str, asked: Asked) -> str | None:
+    """The option that a reply opens with alone, or else the one that its closing sentences settle on."""
+    lists_options = len(set(_LISTED.findall(text[-3000:]))) > 1
+    first = plain(opening(text))
+    if (letter := _leading(first)) and _is_bare_option(first, letter, asked.choices):
+        second_line = text[:3000].partition("\n")[2].lstrip()
+        if not (lists_options and letter == "A" and _LISTED.match(second_line)):
+            return _checked(letter, asked.choices)
+    if breaks_off(text):
+        return None
+    by_content = None
+    for count, (raw, start) in enumerate(from_the_end(text)):
+        if count == _MOST_SENTENCES:
+            break
+        sentence = plain(raw)
+        if (
+            lists_options
+            and _LISTED.match(text[text.rfind("\n", 0, start + 1) + 1 :][:20])
+            and not _is_endorsed(sentence)
+        ):
+            continue
+        answer = _by_letter(sentence, asked.choices)
+        if answer is None:
+            answer = _by_refusal(sentence, asked.choices)
+        if answer is not None:
+            return answer
+        if is_remark(sentence) or not sentence:
+            continue
+        value = number.in_sentence(raw, asked.question, text[max(start - 300, 0) : start])
+        by_content = _by_content(sentence, value, asked.choices)
+        if by_content is not None or (value and concludes(sentence)):
+            return by_content
+    return _by_letter(first, asked.choices) or _by_content(first, None, asked.choices)
+
+
+def withdrawn(rest: str, asked: Asked) -> str | None:
+    """What is left of a commitment that the next words overrule: `None of the options is correct.`"""
+    sentence = plain(next(from_the_end(rest), ("", 0))[0])
+    if "exact" in sentence or "closest" in sentence or not sentence.startswith(("None", "However, none", "But none")):
+        return None
+    return _by_refusal(sentence, asked.choices)
+
+
+def _leading(text: str) -> str | None:
+    match = _LEADING.match(text)
+    if match is None:
+        return None
+    if _SECOND.match(text, match.end()):
+        return NO_ANSWER
+    rest = text[match.end() :]
+    # `A` and `I` are also words.
+    if (
+        match[2] in ("A", "I")
+        and rest[:1] == " "
+        and rest[1:2].isalpha()
+        and rest.split()[0] not in ("because", "since", "as", "is")
+    ):
+        return None
+    return (match[1] or match[2] or match[3]).upper()
+
+
+def _checked(letter: str, choices: Sequence[str]) -> str:
+    return letter if letter in ascii_uppercase[: len(choices) or _USUAL_OPTIONS] else NO_ANSWER
+
+
+def _is_bare_option(sentence: str, letter: str, choices: Sequence[str]) -> bool:
+    index = ascii_uppercase.index(letter)
+    rest = fold(sentence.partition(letter)[2] if letter in sentence else sentence[3:])
+    return not rest.strip() or (
+        index < len(choices) and fold(choices[index]).strip() != "" and rest.startswith(fold(choices[index]))
+    )
+
+
+def _is_endorsed(sentence: str) -> bool:
+    lowered = sentence.lower()
+    return "✅" in sentence or (_ENDORSED.search(lowered) is not None and not _DISMISSED.search(lowered))
+
+
+def _by_letter(sentence: str, choices: Sequence[str]) -> str | None:
+    """The one letter that a sentence names and does not dismiss."""
+    letters = []
+    for clause in re.split(
+        r";|,? (?=but|while|whereas|although|since|because|as |so |even though|rather than)|, (?=not)", sentence
+    ):
+        named = [(match[match.lastindex or 0].upper()) for match in _NAMED.finditer(clause)]
+        if (
+            named
+            and not _DISMISSED.search(clause.lower())
+            and not clause.startswith(("While", "while", "Although", "rather"))
+        ):
+            letters += [letter for letter in named if _checked(letter, choices)]
+    return letters[0] if len(set(letters)) == 1 else None
+
+
+def _by_refusal(sentence: str, choices: Sequence[str]) -> str | None:
+    """Where a sentence rejects every option or gives up: the option that says so, if there is one."""
+    lowered = sentence.lower()
+    if any(word in lowered for word in _ABOUT_OPTIONS) and _REJECTS_ALL.search(lowered):
+        return _option_like(_CATCH_ALL, choices)
+    if gives_up(lowered):
+        return next(
+            (ascii_uppercase[i] for i, option in enumerate(choices[:26]) if _UNDETERMINED.search(option)), NO_ANSWER
+        )
+    return None
+
+
+def _option_like(pattern: re.Pattern[str], choices: Sequence[str]) -> str:
+    return next((ascii_uppercase[i] for i, option in enumerate(choices[:26]) if pattern.match(option)), NO_ANSWER)
+
+
+def _by_content(sentence: str, value: str | None, choices: Sequence[str]) -> str | None:
+    """The one option whose wording a sentence has, or whose only number is `value`."""
+    options = [plain(_OWN_LETTER.sub("", option, count=1)) for option in choices[:26]]
+    values = [[numeral[0] for numeral in numerals(option)] for option in options]
+    worded = [option if len(found) != 1 or not found[0] else "" for option, found in zip(options, values, strict=True)]
+    indexes = {index for _, index in mentioned(sentence, worded)}
+    if not indexes and value:
+        indexes = {index for index, found in enumerate(values) if found == [value]}
+        if len(indexes) > 1:
+            indexes &= {index for _, index in mentioned(sentence, options)}
+    return ascii_uppercase[min(indexes)] if len(indexes) == 1 else None

@@ -1,0 +1,55 @@
+"""Reading a classification's label."""
+
+from itertools import islice
+
+from harness.scoring.stated.asked import NO_ANSWER, Asked
+from harness.scoring.stated.markup import plain
+from harness.scoring.stated.mentions import mentioned
+from harness.scoring.stated.sentences import breaks_off, concludes, from_the_end, gives_up, opening
+
+NOUNS = ("answer", "label", "category", "classification", "class", "intent", "sentiment")
+
+_MOST_SENTENCES = 3
+
+
+def committed(said: str, asked: Asked) -> str | None:
+    """The label that a commitment opens with, or the only one in it."""
+    if exact := _exactly(said, asked):
+        return exact
+    text = plain(said)
+    found = mentioned(text, asked.choices)
+    if len({index for _, index in found}) == 1 or (
+        found and found[0][0] == 0 and " or " not in text and "/" not in text
+    ):
+        return asked.choices[found[0][1]]
+    # A short commitment to something else is an answer outside the labels, not a lead-in.
+    return NO_ANSWER if found or 0 < len(text.split()) <= 2 else None
+
+
+def concluded(text: str, asked: Asked) -> str | None:
+    """A label alone in the last or first sentence, or else the only one that such a sentence affirms."""
+    closing = [] if breaks_off(text) else [raw for raw, _ in islice(from_the_end(text), _MOST_SENTENCES)]
+    first = opening(text)
+    for sentence in (*closing[:1], first):
+        if exact := _exactly(sentence, asked):
+            return exact
+    if not closing or gives_up(closing[0]):
+        return None
+    for sentence in (*filter(concludes, closing), closing[0], first, *closing[1:]):
+        bold = " ; ".join(sentence.split("**")[1::2])
+        affirmed = {index for _, index in mentioned(plain(sentence), asked.choices)}
+        if len(affirmed) > 1:
+            affirmed &= {index for _, index in mentioned(bold, asked.choices)} or affirmed
+        if affirmed:
+            return asked.choices[affirmed.pop()] if len(affirmed) == 1 else None
+    return None
+
+
+def _exactly(said: str, asked: Asked) -> str | None:
+    """Labels such as `A+` and `A-` differ only in marks that a search by words ignores."""
+    said = said.strip()
+    forms = (said, said.removesuffix("."), plain(said).strip("\"'*. "))
+    for form in forms:
+        if form in asked.choices:
+            return form
+    return next((label for label in asked.choices if label.casefold() == forms[-1].casefold()), None)
