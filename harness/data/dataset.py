@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 AnswerType = Literal["number", "choice", "yes_no", "text"]
+DecimalMark = Literal[".", ","]
 Positive = Annotated[int, Meta(ge=1)]
 
 
@@ -42,6 +43,8 @@ class DatasetSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     choices: Annotated[tuple[str, ...] | None, Meta(description="Fixed labels, making it a classification.")] = None
     columns: Annotated[dict[str, str | list[str]], Meta(description="The file's names for our columns.")] = {}
     encoding: Annotated[str, Meta(description="Encoding of text files.")] = "utf-8"
+    sheet: Annotated[str | None, Meta(description="Sheet to read, where a workbook has several of questions.")] = None
+    decimal: Annotated[DecimalMark | None, Meta(description="Decimal mark of answers, where it is unclear.")] = None
     instruction: Annotated[str | None, Meta(description="The task, for the system message.")] = None
     k: Annotated[Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="Demonstrations a prompt.")] = None
     pool: Annotated[Positive, Meta(description="Training questions that methods choose from.")] = 1000

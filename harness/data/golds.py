@@ -1,0 +1,172 @@
+"""From the answers that a file holds to gold answers of one type."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from harness.data import options
+from harness.data.dataset import AnswerType, DecimalMark, Example
+from harness.data.numerals import read_number
+from harness.data.questions import Question, QuestionFile
+from harness.data.text import fold, quote
+from harness.errors import UsageError, unknown
+
+_YES_NO = {"yes": "yes", "true": "yes", "y": "yes", "no": "no", "false": "no", "n": "no"}
+_BITS = {"1": "yes", "0": "no"}
+_LEADING_ZERO = re.compile(r"0\d+")
+_NUMBER_WITH_UNIT = re.compile(r"\D{0,4}\d[\d.,]* ?[^\d\s]{1,12}|\([^a-z]*\d[^a-z]*\)|[\d.,]+-")
+
+
+def is_number(answer: str) -> bool:
+    return read_number(answer, ".") is not None or read_number(answer, ",") is not None
+
+
+def yes_or_no(answer: str) -> str | None:
+    return _YES_NO.get(fold(answer).rstrip("."))
+
+
+def infer_answer_type(file: QuestionFile) -> AnswerType:
+    """The type that the answers leave no doubt of. One typing slip among numbers must not turn them all into text."""
+    questions = file.questions
+    if questions[0].choices:
+        return "choice"
+    distinct = {fold(question.answer) for question in questions}
+    if distinct == _BITS.keys():
+        raise UsageError(f'{file.table.path}: every answer is 0 or 1. Set answer_type = "yes_no" or "number".')
+    if distinct <= set("abcdefghij"):
+        raise UsageError(
+            f"{file.table.path}: every answer is a letter, but no column holds the options. Name them, as in "
+            'columns = { choices = ["A", "B", "C"] }, or set answer_type = "text".'
+        )
+    if _all_or_few(file, yes_or_no, "yes or no", "yes_no"):
+        return "yes_no"
+    if _all_or_few(file, is_number, "a number", "number"):
+        if padded := next((question for question in questions if _LEADING_ZERO.fullmatch(question.answer)), None):
+            raise file.error(padded, f'{padded.answer!r} may be a code. Set answer_type = "text" or "number".')
+        return "number"
+    measures = [question for question in questions if _NUMBER_WITH_UNIT.fullmatch(question.answer)]
+    if measures and all(_NUMBER_WITH_UNIT.fullmatch(answer) or is_number(answer) for answer in distinct):
+        raise file.error(
+            measures[0],
+            f'{measures[0].answer!r} may be meant as a number. Write the number alone, or set answer_type = "text".',
+        )
+    return "text"
+
+
+def _all_or_few(file: QuestionFile, fits: Callable[[str], object], kind: str, answer_type: AnswerType) -> bool:
+    """True if all answers fit, False if fewer than half do, and an error in between."""
+    others = [question for question in file.questions if not fits(question.answer)]
+    if others and 2 * len(others) <= len(file.questions):
+        raise file.error(
+            others[0],
+            f"the answer {quote(others[0].answer)} is not {kind}, though most are. Correct it to have "
+            f'{answer_type} answers, or set answer_type = "text".',
+        )
+    return not others
+
+
+def make_examples(
+    file: QuestionFile, answer_type: AnswerType, labels: tuple[str, ...] | None, decimal: DecimalMark | None
+) -> list[Example]:
+    """The file's questions with their gold answers. `labels` are the dataset's fixed `choices`, if it has any."""
+    first = file.questions[0]
+    needs_own_choices = answer_type == "choice" and labels is None
+    if needs_own_choices and not first.choices:
+        raise UsageError(
+            f'{file.table.path}: answer_type = "choice" needs options: a column named choices, '
+            'columns = { choices = ["A", "B", "C"] }, or choices = ["…", "…"] for the whole dataset.'
+        )
+    if first.choices and not needs_own_choices:
+        raise file.error(
+            first,
+            f"the row has options, but the dataset has {'fixed choices' if labels else f'{answer_type} answers'}. "
+            'To leave them out, set columns = { choices = "" }.',
+        )
+    shared_options = labels if answer_type == "choice" else None
+    golds = _golds(file, answer_type, labels, decimal) if first.answer else [None] * len(file.questions)
+    return [
+        Example(question.id, question.text, gold, question.rationale, question.choices or shared_options)
+        for question, gold in zip(file.questions, golds, strict=True)
+    ]
+
+
+def _golds(
+    file: QuestionFile, answer_type: AnswerType, labels: tuple[str, ...] | None, decimal: DecimalMark | None
+) -> Sequence[str | None]:
+    if answer_type == "number":
+        return _numbers(file, decimal or _decimal_mark(file))
+    if answer_type == "choice":
+        return _letters(file, labels or ())
+    if answer_type == "yes_no":
+        return _each(file, lambda q: yes_or_no(q.answer) or _BITS.get(q.answer), "is not yes or no")
+    return _classes(file, labels) if labels else [question.answer for question in file.questions]
+
+
+def _each(file: QuestionFile, read: Callable[[Question], str | None], fault: str) -> list[str]:
+    golds = []
+    for question in file.questions:
+        if (gold := read(question)) is None:
+            raise file.error(question, f"the answer {quote(question.answer)} {fault}.")
+        golds.append(gold)
+    return golds
+
+
+def _numbers(file: QuestionFile, mark: DecimalMark) -> list[str]:
+    fault = f"is not a number (with {mark!r} as the decimal mark)"
+    return _each(file, lambda question: read_number(question.answer, "." if question.numeric else mark), fault)
+
+
+def _decimal_mark(file: QuestionFile) -> DecimalMark:
+    """A point, unless the answers show a comma. `1,250` and `1.250` are refused wherever commas are likely."""
+    point = comma = either = None
+    for question in file.questions:
+        if question.numeric:
+            continue
+        with_point, with_comma = read_number(question.answer, "."), read_number(question.answer, ",")
+        if with_point == with_comma:
+            continue
+        if with_comma is None:
+            point = point or question
+        elif with_point is None:
+            comma = comma or question
+        else:
+            either = either or question
+    if point and comma:
+        raise file.error(
+            comma,
+            f"{comma.answer!r} has a decimal comma, but {point.answer!r} ({file.table.unit} {point.number}) "
+            "is written for a decimal point. Write them alike.",
+        )
+    if either and not point and (comma or file.table.semicolons):
+        readings = f"{read_number(either.answer, '.')} or {read_number(either.answer, ',')}"
+        raise file.error(either, f'{either.answer!r} could be {readings}. Set decimal = "." or decimal = ",".')
+    return "," if comma else "."
+
+
+def _classes(file: QuestionFile, labels: tuple[str, ...]) -> list[str]:
+    spelling = {fold(label): label for label in labels}
+    for question in file.questions:
+        if fold(question.answer) not in spelling:
+            raise file.error(question, f"not among choices: {unknown('label', question.answer[:60], labels)}")
+    return [spelling[fold(question.answer)] for question in file.questions]
+
+
+def _letters(file: QuestionFile, shared_options: tuple[str, ...]) -> list[str]:
+    as_letter = [options.by_letter(q.answer, q.choices or shared_options) for q in file.questions]
+    as_text = [options.by_text(q.answer, q.choices or shared_options) for q in file.questions]
+    # Where an option's text is itself a letter, the way that every other row answers decides.
+    only_letters, only_texts = all(as_letter) and not all(as_text), all(as_text) and not all(as_letter)
+    golds = []
+    for question, letter, text in zip(file.questions, as_letter, as_text, strict=True):
+        named = sorted(set(letter if only_letters else text if only_texts else letter + text))
+        if len(named) != 1:
+            raise file.error(question, f"the answer {quote(question.answer)} {_why_no_option(question, named)}.")
+        golds.append(named[0])
+    return golds
+
+
+def _why_no_option(question: Question, named: list[str]) -> str:
+    if named:
+        return f"could be option {' or '.join(named)}. Write its letter in brackets, as ({named[0]})"
+    if question.answer.isdigit():
+        return "is no option's text, and a position could count from 0 or from 1. Write the option's letter"
+    return "is neither an option's letter nor its text"

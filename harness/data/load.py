@@ -1,0 +1,111 @@
+"""From a `[datasets.NAME]` table to the dataset that it describes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness.data.builtin import BUILT_IN
+from harness.data.columns import expected_keys, own_names_where_absent
+from harness.data.dataset import AnswerType, Dataset, DatasetSpec, Example
+from harness.data.download import Pinned
+from harness.data.files import read_table
+from harness.data.golds import infer_answer_type, make_examples
+from harness.data.questions import QuestionFile, read_questions
+from harness.data.settings import check_spec, leak, locate, with_defaults
+from harness.data.split import split
+from harness.data.table import Table
+from harness.data.text import fold
+from harness.errors import UsageError
+
+GIVEN_PREFIX = "given-"
+
+
+def load_dataset(name: str, spec: DatasetSpec, folder: Path, *, need_train: bool = True) -> Dataset:
+    """Read a dataset, with paths taken from `folder`. Without `need_train`, a separate training file is left unread."""
+    check_spec(name, spec, folder)
+    return _Loader(name, with_defaults(name, spec), folder).load(need_train)
+
+
+@dataclass
+class _Loader:
+    name: str
+    spec: DatasetSpec
+    folder: Path
+    checksums: dict[str, str] = field(default_factory=dict)
+
+    def load(self, need_train: bool) -> Dataset:
+        answer_type, train, test = self._scored_rows()
+        if need_train and not train:
+            train = self._training_rows(answer_type)
+        return Dataset(
+            self.name,
+            replace(self.spec, answer_type=answer_type),
+            answer_type,
+            train,
+            test,
+            given=self._given_rows(answer_type, train, test),
+            classes=self.spec.choices if answer_type == "text" else None,
+            checksums=self.checksums,
+        )
+
+    def _scored_rows(self) -> tuple[AnswerType, list[Example], list[Example]]:
+        """The answer type and the test rows, with the training rows if they come from the same file."""
+        spec = self.spec
+        if (source := spec.test if spec.file is None else spec.file) is None:
+            assert spec.answer_type is not None
+            return spec.answer_type, [], self._built_in_rows(BUILT_IN[self.name].test)
+        file = self._questions(source, may_lack=["rationale"] if spec.file is None else [])
+        answer_type = spec.answer_type or ("text" if spec.choices else infer_answer_type(file))
+        examples = make_examples(file, answer_type, spec.choices, spec.decimal)
+        if spec.file is None:
+            return answer_type, [], examples
+        try:
+            return answer_type, *split(examples, spec.test_size, spec.split_seed)
+        except ValueError as error:
+            raise UsageError(f"{file.table.path}: {error}.") from error
+
+    def _training_rows(self, answer_type: AnswerType) -> list[Example]:
+        spec = self.spec
+        if spec.train is None:
+            pinned = BUILT_IN[self.name].train if spec.test is None else None
+            return self._built_in_rows(pinned) if pinned else []
+        file = self._questions(spec.train, may_lack=["answer"])
+        if spec.test is not None and file.table.checksum == self.checksums[spec.test]:
+            raise UsageError(f"datasets.{self.name}: {leak('train')}")
+        return make_examples(file, answer_type, spec.choices, spec.decimal)
+
+    def _given_rows(self, answer_type: AnswerType, train: list[Example], test: list[Example]) -> list[Example]:
+        if self.spec.demonstrations is None:
+            return []
+        table = self._table(self.spec.demonstrations)
+        file = read_questions(table, own_names_where_absent(table, self.spec.columns), ("question", "answer"))
+        examples = make_examples(file, answer_type, self.spec.choices, self.spec.decimal)
+        given = [replace(example, id=GIVEN_PREFIX + example.id) for example in examples]
+        asked = {_identity(example): example.id for example in test}
+        training_ids = {example.id for example in train}
+        for question, example in zip(file.questions, given, strict=True):
+            if test_id := asked.get(_identity(example)):
+                raise file.error(question, f"this is test question {test_id}, so its prompt would show its answer.")
+            if example.id in training_ids:
+                raise file.error(question, f"its id, {example.id!r}, is also a training row's. Change one of them.")
+        return given
+
+    def _built_in_rows(self, pinned: Pinned) -> list[Example]:
+        examples, self.checksums[f"{self.name}/{pinned.name}"] = BUILT_IN[self.name].read(self.name, pinned)
+        return examples
+
+    def _questions(self, source: str, may_lack: Collection[str]) -> QuestionFile:
+        required = {"question", "answer", *self.spec.columns}.difference(may_lack)
+        return read_questions(self._table(source), self.spec.columns, required)
+
+    def _table(self, source: str) -> Table:
+        spec = self.spec
+        table = read_table(locate(self.folder, source), expected_keys(spec.columns), spec.encoding, spec.sheet)
+        self.checksums[source] = table.checksum
+        return table
+
+
+def _identity(example: Example) -> tuple[str, frozenset[str]]:
+    return fold(example.question), frozenset(map(fold, example.choices or ()))

@@ -1,0 +1,91 @@
+"""A `[datasets.NAME]` table: its contradictions refused, and its defaults filled in."""
+
+from contextlib import suppress
+from pathlib import Path
+from string import ascii_uppercase
+
+from msgspec.structs import asdict, replace
+
+from harness.data.builtin import BUILT_IN
+from harness.data.columns import check_columns
+from harness.data.dataset import DatasetSpec
+from harness.data.text import fold
+from harness.errors import UsageError, unknown
+
+DEFAULT_K = 4
+
+
+def is_built_in(name: str, spec: DatasetSpec) -> bool:
+    return name in BUILT_IN and spec.test is None and spec.file is None
+
+
+def locate(folder: Path, file: str) -> Path:
+    return folder / Path(file).expanduser()
+
+
+def check_spec(name: str, spec: DatasetSpec, folder: Path) -> None:
+    try:
+        _check_files(name, spec, folder)
+        _check_answers(name, spec)
+        check_columns(spec.columns)
+    except UsageError as error:
+        raise UsageError(f"datasets.{name}: {error}") from None
+
+
+def with_defaults(name: str, spec: DatasetSpec) -> DatasetSpec:
+    if not is_built_in(name, spec):
+        return replace(spec, k=spec.k or DEFAULT_K)
+    defaults = BUILT_IN[name].spec
+    limits = spec.filter or defaults.filter
+    if spec.filter and defaults.filter:
+        limits = replace(defaults.filter, **{key: value for key, value in asdict(spec.filter).items() if value})
+    return replace(
+        spec,
+        answer_type=defaults.answer_type,
+        instruction=defaults.instruction if spec.instruction is None else spec.instruction,
+        k=spec.k or defaults.k,
+        filter=limits,
+        # Training rows of the user's own take the place of borrowed ones.
+        borrow=spec.borrow or (None if spec.train else defaults.borrow),
+    )
+
+
+def leak(key: str) -> str:
+    return (
+        f"{key} and test are the same file, so prompts would show the answers that they ask for. Use "
+        'file = "…" to split it, or the method auto-cot, which draws on test questions without their answers.'
+    )
+
+
+def _check_files(name: str, spec: DatasetSpec, folder: Path) -> None:
+    if spec.file is not None:
+        if spec.train is not None or spec.test is not None:
+            raise UsageError("give either file, which is split, or train and test.")
+        if not (spec.test_size >= 1 if isinstance(spec.test_size, int) else 0 < spec.test_size < 1):
+            raise UsageError(f"test_size must be a share between 0 and 1 or a whole number, not {spec.test_size}.")
+    elif spec.test is not None:
+        for key, other in (("train", spec.train), ("demonstrations", spec.demonstrations)):
+            # A missing file is reported when it is read.
+            with suppress(OSError):
+                if other is not None and locate(folder, other).samefile(locate(folder, spec.test)):
+                    raise UsageError(leak(key))
+    elif name not in BUILT_IN:
+        if spec.train is not None:
+            raise UsageError('no questions to score. Add test = "…", or write file in place of train to split it.')
+        raise UsageError(f'{unknown("dataset", name, BUILT_IN)} For your own, give test = "…" or file = "…".')
+
+
+def _check_answers(name: str, spec: DatasetSpec) -> None:
+    if is_built_in(name, spec):
+        answer_type = BUILT_IN[name].spec.answer_type
+        if spec.choices is not None or spec.answer_type not in (None, answer_type):
+            raise UsageError(f"its answers are of type {answer_type}; answer_type and choices cannot change that.")
+    if spec.choices is None:
+        return
+    if spec.answer_type in ("number", "yes_no"):
+        raise UsageError(f'choices makes a classification, which cannot have answer_type = "{spec.answer_type}".')
+    labels = {fold(label) for label in spec.choices} - {""}
+    if len(labels) < max(2, len(spec.choices)):
+        raise UsageError("choices needs two labels or more, none empty, that differ in more than case and spacing.")
+    if spec.answer_type == "choice" and len(labels) > len(ascii_uppercase):
+        raise UsageError(f"{len(labels)} choices cannot each have a letter. Remove answer_type to use them as labels.")
