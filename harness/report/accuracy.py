@@ -1,0 +1,147 @@
+"""The accuracy tables: methods by datasets, for the report and for the terminal."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from harness.report import markdown
+from harness.report.markdown import Entry
+from harness.report.outline import Outline
+from harness.report.scores import RANDOM, UNANSWERED, ZERO_SHOT, Arm, Context, Score, grouped
+from harness.report.wording import amount, counted, money, one_line, percent, span
+from harness.scoring.statistics import wilson
+
+_MOST_COLUMNS = 4
+_INCOMPLETE = "incomplete"
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+
+
+def accuracy_section(outline: Outline) -> Iterator[str]:
+    if not outline.arms:
+        return
+    yield markdown.heading(2, "Accuracy")
+    yield markdown.escape(
+        "Percent right, with its 95% interval. Over several seeds, the accuracy, tokens and cost are means and the"
+        " counts are totals. Unreadable, cut-off and refused replies count as wrong, and are named where there are any."
+        " Tokens and cost include choosing the examples."
+    )
+    metered = any(arm.tokens is not None or arm.cost is not None for arm in outline.arms)
+    if not metered:
+        yield "Tokens and cost are unknown for this run."
+    sizes = {
+        test_set: max(score.total for arm in arms for score in arm.scores)
+        for test_set, arms in grouped(outline.arms, lambda arm: arm.test_set).items()
+    }
+    yield from by_labelling(outline.arms, outline.context, lambda arm: _entry(arm, sizes[arm.test_set], metered), 3)
+    yield markdown.folded(f"Every cell ({len(outline.scores):,})", [_cells_table(outline.scores)])
+
+
+def _entry(arm: Arm, test_size: int, metered: bool) -> Entry:
+    if not arm.complete:
+        return Entry(_INCOMPLETE, [f"{arm.count('failed'):,} failed"])
+    seeds = arm.accuracies
+    facts = [f"{len(seeds)} seeds: {span(min(seeds), max(seeds))}"] if len(seeds) > 1 else []
+    if arm.questions < test_size:
+        facts.append(f"{arm.questions:,} of {test_size:,} questions")
+    unanswered = [f"{arm.count(outcome):,} {word}" for outcome, word in UNANSWERED.items() if arm.count(outcome)]
+    tokens = "tokens unknown" if arm.tokens is None else f"{amount(arm.tokens)} tokens"
+    cost = "cost unknown" if arm.cost is None else money(arm.cost)
+    small = [" · ".join(facts + unanswered), f"{tokens} · {cost}" if metered else ""]
+    return Entry(f"{percent(arm.accuracy)} ({span(*arm.interval)})", small)
+
+
+def by_labelling(arms: Sequence[Arm], context: Context, entry: Callable[[Arm], Entry], level: int) -> Iterator[str]:
+    """A table of methods by datasets for each labelling, with zero-shot at the top of each."""
+    zero_shot = [arm for arm in arms if arm.cell.method == ZERO_SHOT]
+    few_shot = grouped((arm for arm in arms if arm.cell.method != ZERO_SHOT), lambda arm: arm.cell.labels)
+    for labels, own in few_shot.items() or [("", [])]:
+        if own:
+            yield markdown.heading(level, f"With {labels} labels")
+        by_backend = grouped(zero_shot + own, lambda arm: arm.cell.backend).values()
+        most = max(map(len, by_backend))
+        # A backend with few entries gets rows of its own, since its columns would be mostly empty.
+        side_by_side = [arm for entries in by_backend if 2 * len(entries) >= most for arm in entries]
+        apart = [arm for entries in by_backend if 2 * len(entries) < most for arm in entries]
+        yield from _grid(side_by_side, context, entry)
+        if apart:
+            rows = _rows(apart, context, labels=False, backend=True)
+            yield from _tables(rows, [(test_set, "") for test_set in context.test_sets], entry)
+
+
+# A test set, and the backend unless the rows name it.
+Column = tuple[str, str]
+Rows = dict[str, dict[Column, Arm]]
+
+
+def _rows(arms: Sequence[Arm], context: Context, *, labels: bool, backend: bool) -> Rows:
+    """`labels` and `backend` say whether a row's name includes them."""
+
+    def reading_order(arm: Arm) -> tuple[int, ...]:
+        cell = arm.cell
+        labelling = -1 if cell.method == ZERO_SHOT else context.labellings.index(cell.labels)
+        own_backend = context.backends.index(cell.backend) if backend else 0
+        return own_backend, labelling, context.styles.index(cell.style), cell.method != RANDOM
+
+    rows: Rows = {}
+    for arm in sorted(arms, key=reading_order):
+        column = arm.test_set, "" if backend else arm.cell.backend
+        rows.setdefault(context.label(arm, backend=backend, labels=labels), {})[column] = arm
+    return rows
+
+
+def _grid(arms: Sequence[Arm], context: Context, entry: Callable[[Arm], Entry]) -> Iterator[str]:
+    columns = [(test_set, backend) for test_set in context.test_sets for backend in context.backends]
+    return _tables(_rows(arms, context, labels=False, backend=False), columns, entry)
+
+
+def _tables(rows: Rows, columns: Sequence[Column], entry: Callable[[Arm], Entry]) -> Iterator[str]:
+    """As many tables as keep each one narrow, with a test set's backends together."""
+    used = [column for column in columns if any(column in row for row in rows.values())]
+    pages: list[list[Column]] = [[]]
+    for together in grouped(used, lambda column: column[0]).values():
+        if pages[-1] and len(pages[-1]) + len(together) > _MOST_COLUMNS:
+            pages.append([])
+        pages[-1] += together
+    for page in pages:
+        body: list[list[str | Entry]] = [
+            [name, *(entry(row[column]) if column in row else "–" for column in page)]
+            for name, row in rows.items()
+            if not row.keys().isdisjoint(page)
+        ]
+        yield markdown.table(["Method", *(Entry(test_set, [backend]) for test_set, backend in page)], body)
+
+
+def _cells_table(scores: Sequence[Score]) -> str:
+    header = ["Cell", "Right", "Accuracy", "95% interval", *map(str.capitalize, UNANSWERED.values()), "Failed"]
+    header += ["Tokens", "Cost", "Of which selection"]
+    rows = []
+    for score in scores:
+        accuracy = score.accuracy
+        marks = ["–", _INCOMPLETE, "–"]
+        if accuracy is not None:
+            right = f"{score.right.bit_count():,}/{score.total:,}"
+            marks = [right, percent(accuracy), span(*wilson(accuracy, score.total))]
+        counts = [f"{score.outcomes[outcome]:,}" for outcome in (*UNANSWERED, "failed")]
+        costs = [amount(score.tokens), money(score.cost), money(score.selection.cost)]
+        rows.append([score.cell.id, *marks, *counts, *costs])
+    return markdown.table(header, rows, range(1, len(header)))
+
+
+def compact_table(outline: Outline) -> Table:
+    """Methods by datasets in plain strings, for a terminal."""
+    context = outline.context
+
+    def shown(arm: Arm | None) -> str:
+        if arm is None or not arm.complete:
+            return _INCOMPLETE if arm else "–"
+        seeds = f", {counted(len(arm.scores), 'seed')}" if len(arm.scores) > 1 else ""
+        return f"{percent(arm.accuracy)}% ({span(*arm.interval)}{seeds})"
+
+    rows = [
+        [one_line(name), *(shown(row.get((test_set, ""))) for test_set in context.test_sets)]
+        for name, row in _rows(outline.arms, context, labels=True, backend=True).items()
+    ]
+    return Table(["Method", *map(one_line, context.test_sets)], rows)

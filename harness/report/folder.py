@@ -1,0 +1,42 @@
+"""Writing a run's report folder."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from harness.report.accuracy import Table, compact_table
+from harness.report.document import compose
+from harness.report.finding import finding
+from harness.report.outline import Outline
+from harness.report.records import write_records
+from harness.report.stored import stored_results
+from harness.storage import replacing
+from harness.study.results import Run
+
+
+class Summary(NamedTuple):
+    """What `results.json` holds, and the report's finding and accuracies as plain text."""
+
+    results: dict[str, Any]
+    finding: list[str]
+    table: Table
+
+
+def write_report(run: Run, folder: Path) -> Summary:
+    """Write `report.md`, its figures, `results.json` and `records.jsonl`, each whole or not at all."""
+    outline = Outline(run)
+    summary = Summary(stored_results(outline), finding(outline), compact_table(outline))
+    report, figures = compose(outline, summary.finding)
+
+    write_records(run.cells, folder / "records.jsonl")
+    _write(folder / "results.json", orjson.dumps(summary.results, option=orjson.OPT_INDENT_2) + b"\n")
+    for name, figure in figures.items():
+        _write(folder / name, figure.encode())
+    _write(folder / "report.md", report.encode())
+    return summary
+
+
+def _write(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)

@@ -1,0 +1,134 @@
+"""Writing and reading `records.jsonl`."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
+from pathlib import Path
+
+import msgspec
+
+from harness.errors import UsageError
+from harness.report.scores import options_key
+from harness.report.wording import counted
+from harness.storage import replacing
+from harness.study.grading import grade
+from harness.study.results import Cell, CellResult, Extractor, Record, Run
+
+_LINES_A_WRITE = 200
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_cell_fields = attrgetter("backend", "dataset", "method", "options", "labels", "style", "seed")
+
+
+@dataclass
+class RescoredRun(Run):
+    """A run read from files, with the marks that other readers give: a list for each cell, in the order of `cells`."""
+
+    other_marks: dict[Extractor, list[list[bool | None]]] = field(default_factory=dict)
+
+
+def write_records(cells: Sequence[CellResult], path: Path) -> None:
+    encoder = msgspec.json.Encoder(order="deterministic")
+    with replacing(path) as file:
+        for result in cells:
+            for start in range(0, len(result.records), _LINES_A_WRITE):
+                file.write(encoder.encode_lines(result.records[start : start + _LINES_A_WRITE]))
+
+
+def read_run(paths: Sequence[Path], extractor: Extractor) -> Run:
+    """The run in `records.jsonl[.gz]` files, graded afresh. A line that is repeated exactly counts once."""
+    collector = _Collector()
+    for path in paths:
+        before = collector.lines
+        for line, record in _read_records(path):
+            collector.add(record, path, line)
+        if collector.lines == before:
+            raise UsageError(f"{path} holds no records.")
+    cells = collector.results()
+    names = [path.name for path in paths]
+    run = RescoredRun(title=f"Scores of {', '.join(names)}", cells=cells, extractor=extractor)
+    _regrade(run)
+    if repeats := collector.lines - sum(len(result.records) for result in cells):
+        run.notes.append(f"{counted(repeats, 'repeated line')} counted once.")
+    run.provenance += [("Records", name) for name in names]
+    return run
+
+
+def _read_records(path: Path) -> Iterator[tuple[int, Record]]:
+    decode = msgspec.json.Decoder(Record).decode
+    number = 0
+    try:
+        with path.open("rb") as raw:
+            zipped = raw.peek(2).startswith(b"\x1f\x8b")
+            lines = io.BufferedReader(gzip.GzipFile(fileobj=raw), 1 << 18) if zipped else raw
+            for number, line in enumerate(lines, 1):
+                if not line.isspace():
+                    yield number, decode(line.removeprefix(_BYTE_ORDER_MARK))
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise UsageError(f"{path}, line {number}: not a record: {error}.") from error
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise UsageError(f"{path}, after line {number}: the compressed file is damaged: {error}.") from error
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+class _Collector:
+    """Sorts records into cells, keeping one copy of the values that they repeat."""
+
+    def __init__(self) -> None:
+        self.lines = 0
+        self._cells: dict[tuple[object, ...], tuple[Cell, str, dict[str, Record]]] = {}
+        self._texts: dict[str, str] = {}
+        self._demos: list[str] | None = None
+
+    def add(self, record: Record, path: Path, line: int) -> None:
+        self.lines += 1
+        options = options_key(record.options) if record.options else b""
+        key = record.backend, record.dataset, record.method, options, record.labels, record.style, record.seed
+        if key not in self._cells:
+            cell = Cell(*_cell_fields(record))
+            self._cells[key] = cell, cell.id, {}
+        cell, record.cell, by_id = self._cells[key]
+        record.backend, record.dataset, record.method = cell.backend, cell.dataset, cell.method
+        record.options, record.labels, record.style = cell.options, cell.labels, cell.style
+        record.question = self._texts.setdefault(record.question, record.question)
+        if record.demos == self._demos:
+            record.demos = self._demos
+        self._demos = record.demos
+
+        if record.outcome == "answered" and not (record.completions or record.finish_reasons or record.prediction):
+            raise UsageError(f'{path}, line {line}: no completion. If its request failed, add "outcome": "failed".')
+        earlier = by_id.setdefault(record.id, record)
+        if earlier is not record and earlier != record:
+            raise UsageError(
+                f"{path}, line {line}: question {record.id!r} of cell {record.cell!r} came earlier with other content."
+                " Score the two runs apart, or give them different backend names."
+            )
+
+    def results(self) -> list[CellResult]:
+        return [CellResult(cell, list(by_id.values())) for cell, _, by_id in self._cells.values()]
+
+
+def _regrade(run: RescoredRun) -> None:
+    """Grade by the run's reader, and keep the marks of the file's own predictions to show what that changes."""
+    records = [record for result in run.cells for record in result.records]
+    predicted = any(record.prediction for record in records)
+    if run.extractor == "recorded" and not predicted and any(r.correct is None and r.completions for r in records):
+        raise UsageError("these records hold no predictions, so `recorded` has nothing to score. Use `stated`.")
+    others: list[Extractor] = ["recorded"] if predicted else []
+    if predicted and all(record.correct is None for record in records):
+        # Another tool wrote these, and most such tools take the last number.
+        others.append("last")
+    # `recorded` goes first: the other readers overwrite the predictions.
+    for reader in others if run.extractor != "recorded" else []:
+        if reader != run.extractor:
+            _grade_all(records, reader)
+            run.other_marks[reader] = [[record.correct for record in result.records] for result in run.cells]
+    _grade_all(records, run.extractor)
+
+
+def _grade_all(records: Sequence[Record], reader: Extractor) -> None:
+    for record in records:
+        grade(record, reader)

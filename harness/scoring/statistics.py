@@ -1,0 +1,196 @@
+"""Intervals, paired tests and verdicts, as pure functions over numbers.
+
+A run's marks are the bits of an int, set where it got the question right. Sums over questions are then bit counts:
+fast, exact, and the same in any order.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from math import exp, fsum, inf, lgamma, log, log1p, log2, pi, sqrt
+from typing import NamedTuple
+
+ALPHA = 0.05
+POWER = 0.8
+_Z95 = 1.959963984540054
+
+
+def mean(values: Sequence[float]) -> float:
+    return fsum(values) / len(values)
+
+
+def correlation(xs: Sequence[float], ys: Sequence[float]) -> float | None:
+    """Pearson's r; None where either side is constant."""
+    if len(set(xs)) < 2 or len(set(ys)) < 2:
+        return None
+    mean_x, mean_y = mean(xs), mean(ys)
+    covariance = fsum((x - mean_x) * (y - mean_y) for x, y in zip(xs, ys, strict=True))
+    return covariance / sqrt(fsum((x - mean_x) ** 2 for x in xs) * fsum((y - mean_y) ** 2 for y in ys))
+
+
+def wilson(share: float, total: int) -> tuple[float, float]:
+    """The 95% Wilson interval of a share of `total` trials."""
+    weight = _Z95**2 / total
+    centre = (share + weight / 2) / (1 + weight)
+    half = _Z95 * sqrt((share * (1 - share) + weight / 4) / total) / (1 + weight)
+    return 0.0 if share == 0 else centre - half, 1.0 if share == 1 else centre + half
+
+
+def t_tails(t: float, df: int) -> float:
+    """P(|T| > t) under Student's t distribution."""
+    square = t * t
+    if square == 0:
+        return 1.0
+    a, b = df / 2, 0.5
+    x, rest = df / (df + square), square / (df + square)
+    front = exp(lgamma(a + b) - lgamma(a) - lgamma(b) - a * log1p(square / df) + b * log(rest))
+    if x < (a + 1) / (a + b + 2):
+        return front * _beta_fraction(a, b, x) / a
+    return 1 - front * _beta_fraction(b, a, rest) / b
+
+
+def _beta_fraction(a: float, b: float, x: float) -> float:
+    """The continued fraction of the incomplete beta function (DLMF 8.17.22), by Lentz's method."""
+    upper, lower = 1.0, 1 / (1 - (a + b) * x / (a + 1))
+    value = lower
+    for m in range(1, 10_000):
+        even = m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m))
+        odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))
+        for term in (even, odd):
+            upper, lower = 1 + term / upper, 1 / (1 + term * lower)
+            value *= upper * lower
+        if abs(upper * lower - 1) < 1e-14:
+            break
+    return value
+
+
+@lru_cache(maxsize=4096)
+def t_critical(level: float, df: int) -> float:
+    """The t with P(|T| > t) = `level`."""
+    peak = exp(lgamma((df + 1) / 2) - lgamma(df / 2)) / sqrt(df * pi)
+    t = 0.0
+    # The tail is convex, so Newton's steps from zero rise to the root and never pass it.
+    while True:
+        density = peak * exp(-(df + 1) / 2 * log1p(t * t / df))
+        step = (t_tails(t, df) - level) / (2 * density)
+        t += step
+        if step <= 1e-8 * t:
+            return t
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p values, in the order given."""
+    adjusted = [1.0] * len(p_values)
+    highest = 0.0
+    for rank, position in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, p_values[position] * (len(p_values) - rank))
+        adjusted[position] = min(1.0, highest)
+    return adjusted
+
+
+class Paired(NamedTuple):
+    """The mean of per-question differences, and its standard error."""
+
+    difference: float
+    error: float
+    questions: int
+
+    @property
+    def p(self) -> float:
+        if self.error:
+            return t_tails(self.difference / self.error, self.questions - 1)
+        # Equal differences have no t. This is the level at which the interval below reaches zero.
+        return min(1.0, 2 * exp(-self.questions * log1p(abs(self.difference))))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        if self.error:
+            below = above = t_critical(ALPHA, self.questions - 1) * self.error
+        else:
+            # The share of questions that could differ from the rest and still have been missed, at either extreme.
+            unseen = 1 - exp(log(ALPHA / 2) / self.questions)
+            below, above = unseen * (1 + self.difference), unseen * (1 - self.difference)
+        return max(-1.0, self.difference - below), min(1.0, self.difference + above)
+
+    @property
+    def detectable(self) -> float:
+        """The smallest true difference that this test would find four times in five."""
+        extra = t_critical(2 * (1 - POWER), self.questions - 1) * self.error if self.error else 0.0
+        return min(1.0, self.margin(ALPHA) + extra)
+
+    def margin(self, level: float) -> float:
+        """The difference that passes at `level`: by the t test, and by enough questions to pass a sign test."""
+        by_t = t_critical(level, self.questions - 1) * self.error if self.error else 0.0
+        return max(by_t, log2(2 / level) / self.questions)
+
+
+def paired(first: Sequence[int], second: Sequence[int], questions: int) -> Paired:
+    """Compare two sets of runs on the same questions, each question scored by its mean over a set's runs."""
+    m, n = len(first), len(second)
+    # Scaled by m × n, every difference is a whole number.
+    total = n * _right(first) - m * _right(second)
+    squares = n * n * _both(first, first) - 2 * m * n * _both(first, second) + m * m * _both(second, second)
+    spread = questions * squares - total * total
+    scale = m * n * questions
+    return Paired(total / scale, sqrt(spread / (questions - 1)) / scale if spread else 0.0, questions)
+
+
+def _right(runs: Sequence[int]) -> int:
+    return sum(run.bit_count() for run in runs)
+
+
+def _both(first: Sequence[int], second: Sequence[int]) -> int:
+    return sum((one & other).bit_count() for one in first for other in second)
+
+
+def seed_variance(runs: Sequence[int], questions: int) -> float:
+    """The variance between two or more runs' accuracies.
+
+    A few runs can tie by chance, so it is never less than their disagreements on single questions would give alone.
+    """
+    count, right = len(runs), _right(runs)
+    between = count * sum(run.bit_count() ** 2 for run in runs) - right * right
+    disagreements = count * right - _both(runs, runs)
+    return max(between, disagreements) / (count * (count - 1) * questions * questions)
+
+
+class Luck(NamedTuple):
+    """The variance that drawing demonstrations adds to a difference, and the degrees of freedom it is known with."""
+
+    variance: float
+    df: int
+
+
+NO_LUCK = Luck(0.0, 1)
+
+
+def margin(test: Paired, luck: Luck | None, level: float) -> float:
+    """The difference that beats both the choice of questions and the luck of the draw; infinite if that is unknown.
+
+    Each part keeps its own t (Banerjee's interval). One t with Welch's degrees of freedom passes too often, because
+    seeds that agree by chance shrink the variance and raise its degrees of freedom at once.
+    """
+    if luck is None:
+        return inf
+    return sqrt(test.margin(level) ** 2 + t_critical(level, luck.df) ** 2 * luck.variance)
+
+
+class Judgement(NamedTuple):
+    """Whether a difference is shown, and the level that Holm's procedure held it to."""
+
+    shown: bool
+    level: float
+
+
+def judge(family: Sequence[tuple[Paired, Luck | None]], size: int) -> list[Judgement]:
+    """Holm's step-down procedure on the margins. `size` also counts members that could not be tested."""
+    passed: dict[int, float] = {}
+    while True:
+        level = ALPHA / max(1, size - len(passed))
+        passing = {
+            position: level
+            for position, (test, luck) in enumerate(family)
+            if position not in passed and abs(test.difference) > margin(test, luck, level)
+        }
+        if not passing:
+            return [Judgement(position in passed, passed.get(position, level)) for position in range(len(family))]
+        passed |= passing
