@@ -1,7 +1,7 @@
 """From the answers that a file holds to gold answers of one type."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from harness.data import options
 from harness.data.dataset import AnswerType, DecimalMark, Example
@@ -24,6 +24,10 @@ def yes_or_no(answer: str) -> str | None:
     return _YES_NO.get(fold(answer).rstrip("."))
 
 
+def are_option_letters(folded_answers: Iterable[str]) -> bool:
+    return set(folded_answers) <= set("abcdefghij")
+
+
 def infer_answer_type(file: QuestionFile) -> AnswerType:
     """The type that the answers leave no doubt of. One typing slip among numbers must not turn them all into text."""
     questions = file.questions
@@ -32,7 +36,7 @@ def infer_answer_type(file: QuestionFile) -> AnswerType:
     distinct = {fold(question.answer) for question in questions}
     if distinct == _BITS.keys():
         raise UsageError(f'{file.table.path}: every answer is 0 or 1. Set answer_type = "yes_no" or "number".')
-    if distinct <= set("abcdefghij"):
+    if are_option_letters(distinct):
         raise UsageError(
             f"{file.table.path}: every answer is a letter, but no column holds the options. Name them, as in "
             'columns = { choices = ["A", "B", "C"] }, or set answer_type = "text".'

@@ -10,7 +10,7 @@ from typing import Literal
 from harness.data.columns import FIELDS, Columns, check_columns, expected_keys, missing_column, names_of
 from harness.data.dataset import AnswerType, DecimalMark
 from harness.data.files import read_table
-from harness.data.golds import infer_answer_type, is_number, make_examples, yes_or_no
+from harness.data.golds import are_option_letters, infer_answer_type, is_number, make_examples, yes_or_no
 from harness.data.questions import QuestionFile, read_questions
 from harness.data.table import Table, column_key
 from harness.data.text import fold
@@ -19,7 +19,7 @@ MAX_LABELS = 100
 
 # Column keys in groups, the likelier group first. Two names of one group leave the choice to the user.
 _USUAL_NAMES = {
-    "question": ["question", "questions problem query prompt questiontext", "input text sentence review message q"],
+    "question": ["question", "questions problem query prompt questiontext", "input text sentence review message"],
     "answer": [
         "answer",
         "answers correctanswer finalanswer answerkey correct gold groundtruth",
@@ -44,6 +44,8 @@ class FileFacts:
     # The dataset's `choices`, where it is a classification.
     labels: tuple[str, ...] | None
     rationales: Literal["every", "some", "none"]
+    # Columns that no prompt will show, which the user should know of if one holds a question's context.
+    unused_columns: tuple[str, ...]
 
 
 def describe_file(
@@ -59,8 +61,7 @@ def describe_file(
     chosen = dict(columns or {})
     check_columns(chosen)
     usual = {key for groups in _USUAL_NAMES.values() for group in groups for key in group.split()}
-    options = {key for keys in _OPTION_COLUMNS for key in keys}
-    table = read_table(path, expected_keys(chosen) | usual | options, encoding, sheet)
+    table = read_table(path, expected_keys(chosen) | usual, encoding, sheet)
     mapping = _guess_columns(table, chosen)
     file = read_questions(table, mapping, {"question", "answer", *chosen})
     labels = _labels(file) if answer_type in (None, "text") else None
@@ -69,7 +70,9 @@ def describe_file(
     explained = sum(example.rationale is not None for example in examples)
     rationales: Literal["every", "some", "none"]
     rationales = "every" if explained == len(examples) else "some" if explained else "none"
-    return FileFacts(len(examples), mapping, answer_type, labels, rationales)
+    used = {column_key(name) for field in FIELDS for name in names_of(field, mapping)}
+    unused = tuple(name for key, name in table.names.items() if key not in used)
+    return FileFacts(len(examples), mapping, answer_type, labels, rationales, unused)
 
 
 def _guess_columns(table: Table, chosen: Columns) -> dict[str, str | list[str]]:
@@ -117,4 +120,6 @@ def _labels(file: QuestionFile) -> tuple[str, ...] | None:
     # Many numbers are arithmetic, even with a slip among them; 0 and 1 alone are labels.
     if spelling.keys() != {"0", "1"} and 2 * sum(map(is_number, spelling)) >= len(spelling):
         return None
-    return None if all(map(yes_or_no, spelling)) else tuple(spelling[key] for key in sorted(spelling))
+    if all(map(yes_or_no, spelling)) or are_option_letters(spelling):
+        return None
+    return tuple(spelling[key] for key in sorted(spelling))

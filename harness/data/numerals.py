@@ -7,7 +7,7 @@ from harness.data.dataset import DecimalMark
 
 _MAX_DIGITS = 400
 _CURRENCY = r"[$€£¥₹]"
-_SPELLINGS = str.maketrans("−–\u00a0\u202f\u2009’⁄", "--   '/")
+_SPELLINGS = str.maketrans("−–－\u00a0\u202f\u2009’⁄．，０１２３４５６７８９", "---   '/.,0123456789")
 _SIGNED = re.compile(
     rf"'?(?P<before>[-+]?) ?(?:{_CURRENCY} ?(?P<after>-?))?(?P<body>[\d.,].*?) ?(?:{_CURRENCY}|%)?", re.ASCII
 )

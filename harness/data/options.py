@@ -9,17 +9,15 @@ from string import ascii_uppercase as LETTERS
 
 from harness.data.text import cell_text, fold, is_blank, quote
 
-_LETTERED = re.compile(r"[(\[]?([A-Za-z])[)\].:]\s*(\S.*)", re.DOTALL)
+_LETTERED = re.compile(r"[(\[]?([A-Za-z])(?:[)\].]|:\s)\s*(\S.*)", re.DOTALL)
 _LETTER = re.compile(r"\(?([A-Za-z])[).]?")
 
 
 def without_letters(options: Sequence[str]) -> tuple[str, ...]:
-    """Options without the letters that they all begin with, as often as they do (`A)A)59`): prompts add their own."""
-    while True:
-        found = [match for option in options if (match := _LETTERED.fullmatch(option))]
-        if not found or [match[1].upper() for match in found] != list(LETTERS[: len(options)]):
-            return tuple(options)
-        options = [match[2] for match in found]
+    """Options without their letters, if every one begins with its own: prompts add them."""
+    found = [match for option in options if (match := _LETTERED.fullmatch(option))]
+    lettered = [match[1].upper() for match in found] == list(LETTERS[: len(options)])
+    return tuple(match[2] for match in found) if lettered else tuple(options)
 
 
 def read_options(cell: object) -> tuple[str, ...]:

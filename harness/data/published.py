@@ -106,7 +106,8 @@ def aqua(data: bytes) -> list[Example]:
             row.question.strip(),
             row.correct,
             row.rationale.strip() or None,
-            without_letters([option.strip() for option in row.options]),
+            # Each option begins `A)`, and some rows then letter them again: `A)A)59`, `A)a. 4`.
+            without_letters([option.partition(")")[2].strip() for option in row.options]),
         )
         for place, row in enumerate(_lines(data, _Aqua))
     ]

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from harness.data.limits import MAX_ROWS, MAX_TITLE_ROWS, check_size
+from harness.data.limits import MAX_TITLE_ROWS
 from harness.data.text import fold, is_blank, trim
 from harness.errors import UsageError
 
@@ -47,9 +47,7 @@ class Table:
         return key
 
     def add_row(self, number: int, keys: Sequence[str], cells: Iterable[object]) -> None:
-        by_key = dict(zip(keys, cells, strict=False))
-        self.rows.append(Row(number, by_key))
-        check_size(self.path, len(self.rows), MAX_ROWS, "rows")
+        self.rows.append(Row(number, dict(zip(keys, cells, strict=False))))
 
     def note_repeats(self, keys: Iterable[str]) -> None:
         seen: set[str] = set()

@@ -38,7 +38,7 @@ def cell_text(cell: object) -> str:
             raise ValueError(f"has {len(cell):,} characters, and the limit is {MAX_CELL_CHARACTERS:,}")
         if not cell.isascii() and _SURROGATE.search(cell):
             raise ValueError("holds half of a Unicode character (a lone surrogate)")
-        return trim(cell).replace("\r\n", "\n").replace("\r", "\n")
+        return trim(cell).replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ")
     if is_blank(cell):
         return ""
     if isinstance(cell, bool):

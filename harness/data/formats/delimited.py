@@ -8,9 +8,10 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from harness.data.limits import MAX_CELL_CHARACTERS, MAX_TITLE_ROWS
+from harness.data.limits import MAX_CELL_CHARACTERS, MAX_TITLE_ROWS, limited
 from harness.data.table import GridRow, Table, fill_from_grid, filled, header_likeness
 from harness.data.text import is_blank
+from harness.errors import UsageError
 
 _DELIMITERS = ",;\t|"
 _HEAD_CHARACTERS = 2**16
@@ -22,7 +23,14 @@ def read_delimited(path: Path, text: str, expected: Set[str]) -> Table:
     candidates = "\t" + _DELIMITERS if path.suffix.lower() == ".tsv" else _DELIMITERS
     delimiter = max(candidates, key=lambda delimiter: _best_header(head, delimiter, expected))
     table = Table(path, semicolons=delimiter == ";")
-    rows = list(filled(_rows(table, text, delimiter)))
+    # Files that were joined end to end keep their byte-order marks.
+    text = text.replace("\n\ufeff", "\n")
+    try:
+        rows = list(limited(path, filled(_rows(table, text, delimiter))))
+    except UsageError:
+        if delimiter != "\t" or (unquoted := _unquoted_rows(path, text)) is None:
+            raise
+        rows = unquoted
     header = fill_from_grid(table, rows, expected)
     if table.rows and expected & table.names.keys():
         first = table.rows[0].number
@@ -58,6 +66,13 @@ def _rows(table: Table, text: str, delimiter: str) -> Iterator[GridRow]:
         else:
             cause = f"a quoted cell does not end with its closing quote. {_QUOTING}"
         raise table.error(number, cause) from error
+
+
+def _unquoted_rows(path: Path, text: str) -> list[GridRow] | None:
+    """Many programs write TSV with no quoting, so a cell may begin with a quote. Each line is then one full row."""
+    lines = enumerate(io.StringIO(text, newline=None), 1)
+    rows = list(limited(path, filled((number, line.rstrip("\n").split("\t")) for number, line in lines)))
+    return rows if '""' not in text and len({len(cells) for _, cells in rows}) == 1 else None
 
 
 def _check_widths(table: Table, rows: list[GridRow], width: int, delimiter: str) -> None:

@@ -20,12 +20,8 @@ def read_parquet(path: Path, data: bytes, expected: Set[str]) -> Table:
         check_size(path, sum(group.total_byte_size for group in groups), MAX_UNPACKED_BYTES, "bytes unpacked")
         columns = file.read(use_threads=False)
         keys = [table.add_column(name) for name in columns.column_names]
-        # Other columns may be large, such as embeddings; only whether they are empty matters.
-        cells = [
-            _values(column) if key in expected else [valid or None for valid in column.is_valid().to_pylist()]
-            for key, column in zip(keys, columns.columns, strict=True)
-        ]
-    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+        cells = [_values(column, key in expected) for key, column in zip(keys, columns.columns, strict=True)]
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise UsageError(f"{path}: not a Parquet file that can be read ({error}).") from error
     table.note_repeats(keys)
     for number, row in filled(enumerate(zip(*cells, strict=True), 1)):
@@ -33,7 +29,10 @@ def read_parquet(path: Path, data: bytes, expected: Set[str]) -> Table:
     return table
 
 
-def _values(column: pyarrow.ChunkedArray) -> list[object]:
+def _values(column: pyarrow.ChunkedArray, expected: bool) -> list[object]:
+    if not expected and (pyarrow.types.is_nested(column.type) or pyarrow.types.is_binary(column.type)):
+        # Embeddings and images are large, and all that matters of them is whether the row is empty.
+        return [valid or None for valid in column.is_valid().to_pylist()]
     if pyarrow.types.is_float32(column.type):
         # Widened directly, 0.1 becomes 0.10000000149011612.
         column = column.cast(pyarrow.string()).cast(pyarrow.float64())

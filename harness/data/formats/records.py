@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Set
 from functools import cache
 from pathlib import Path
 
+from harness.data.limits import limited
 from harness.data.table import Table, column_key
 from harness.data.text import is_blank, quote
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
-class _Object(dict[str, object]):
+class _RepeatingObject(dict[str, object]):
     """A JSON object that repeats a key. A plain dict would keep the last value in silence."""
 
     pairs: list[tuple[str, object]]
@@ -22,7 +23,7 @@ def _make_object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     plain = dict(pairs)
     if len(plain) == len(pairs):
         return plain
-    repeating = _Object(plain)
+    repeating = _RepeatingObject(plain)
     repeating.pairs = pairs
     return repeating
 
@@ -30,15 +31,15 @@ def _make_object(pairs: list[tuple[str, object]]) -> dict[str, object]:
 def read_records(path: Path, text: str, expected: Set[str]) -> Table:
     table = Table(path)
     values: Iterable[tuple[int, object]]
-    values = found = list(_Scanner(table, text).values())
+    values = found = list(limited(path, _Scanner(table, text).values()))
     if len(found) == 1 and (inner := _unwrap(table, found[0][1], expected)) is not None:
-        table.unit, values = "record", enumerate(inner, 1)
+        table.unit, values = "record", limited(path, enumerate(inner, 1))
     key_of = cache(table.add_column)
     for number, record in values:
         if not isinstance(record, dict):
             raise table.error(number, f'expected an object such as {{"question": …}}, not {quote(record)}.')
         if not all(map(is_blank, record.values())):
-            pairs = record.pairs if isinstance(record, _Object) else record.items()
+            pairs = record.pairs if isinstance(record, _RepeatingObject) else record.items()
             keys = [key_of(name) for name, _ in pairs]
             table.note_repeats(keys)
             table.add_row(number, keys, (value for _, value in pairs))
@@ -46,11 +47,16 @@ def read_records(path: Path, text: str, expected: Set[str]) -> Table:
 
 
 def _unwrap(table: Table, document: object, expected: Set[str]) -> list[object] | None:
-    """The records of a document such as `{"version": 1, "data": [{…}, {…}]}`."""
+    """The records of a document such as `{"version": 1, "data": [{…}, {…}]}`, or of one that pandas wrote by column."""
     if not isinstance(document, dict):
         return None
-    if any(column_key(name) in expected and isinstance(value, str) for name, value in document.items()):
+    named = [value for name, value in document.items() if column_key(name) in expected]
+    if any(isinstance(value, str) for value in named):
         return None
+    if named and all(
+        isinstance(column, dict) and column.keys() == named[0].keys() for column in [*named, *document.values()]
+    ):
+        return [{name: column[index] for name, column in document.items()} for index in named[0]]
     lists = {name: value for name, value in document.items() if isinstance(value, list) and dict in map(type, value)}
     if len(lists) > 1:
         raise table.error(1, f"several lists of records ({', '.join(lists)}). Save each in a file of its own.")
