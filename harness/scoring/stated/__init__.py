@@ -9,29 +9,31 @@ from harness.scoring.stated import choice, label, number, text, yes_no
 from harness.scoring.stated.asked import Asked
 from harness.scoring.stated.body import end_of_turn, without_thinking
 from harness.scoring.stated.commitments import ANSWER, commitments
-from harness.scoring.stated.sentences import WINDOW, concludes, from_the_end
+from harness.scoring.stated.sentences import WINDOW
 
 __all__ = ["read_stated"]
 
 
 class _Reader(NamedTuple):
+    """How one type of answer is read: from a commitment, from a reply with none, and from what follows one."""
+
     committed: Callable[[str, Asked], str | None]
     concluded: Callable[[str, Asked], str | None]
     nouns: tuple[str, ...] = ANSWER
+    revised: Callable[[str, str, Asked], str | None] | None = None
 
 
 _READERS = {
-    "number": _Reader(number.committed, number.concluded),
-    "choice": _Reader(choice.committed, choice.concluded, choice.NOUNS),
+    "number": _Reader(number.committed, number.concluded, ANSWER, number.revised),
+    "choice": _Reader(choice.committed, choice.concluded, choice.NOUNS, choice.revised),
     "yes_no": _Reader(yes_no.committed, yes_no.concluded),
     "text": _Reader(text.committed, text.concluded),
-    "label": _Reader(label.committed, label.concluded, label.NOUNS),
+    "label": _Reader(label.committed, label.concluded),
 }
 _RETRACTION = re.compile(
-    r"\b(?:wait|mistake|correction|recalculat\w++|reconsider\w*+|(?:that|this)(?:'s| is) (?:wrong|incorrect|not (?:right|correct|possible)))\b",
-    re.I,
+    r"\b(?:(?:I|[Ww]e)(?: have|'ve)? made an? (?:mistake|error)|[Cc]orrection\W*:|[Ww]ait,? no\b|No,? wait\b"
+    r"|[Tt]h(?:at|is)(?: answer)?(?:'s| is|(?: can't| cannot) be) (?:wrong|not right|not possible)|Actually,? (?:no|it's|it is)\b)"
 )
-_TURN = re.compile(r"\b(?:however|but|actually|round)\b", re.I)
 
 
 def read_stated(
@@ -58,18 +60,21 @@ def read_stated(
     asked = Asked(question, choices or ())
     for said, end in commitments(body, reader.nouns, truncated):
         answer = reader.committed(said, asked)
-        if answer is None:
-            continue
-        rest = body[end:][-WINDOW:].strip()
-        if len(rest) > 10:
-            retracted = _RETRACTION.search(rest)
-            if truncated:
-                return None if retracted else answer or None
-            last = next(from_the_end(rest))[0]
-            if answer_type == "choice" and (overruled := choice.withdrawn(rest, asked)) is not None:
-                return overruled or None
-            wordy = len(said.split()) > 4 and "=" in rest
-            if not answer or retracted or ((wordy or _TURN.search(rest)) and concludes(last)):
-                answer = reader.concluded(rest, asked) or answer
-        return answer or None
+        if answer is not None:
+            rest = body[end:][-WINDOW:].strip()
+            return (_after_second_thoughts(answer, said, rest, reader, asked, truncated) if rest else answer) or None
     return None if truncated else reader.concluded(body, asked) or None
+
+
+def _after_second_thoughts(
+    answer: str, said: str, rest: str, reader: _Reader, asked: Asked, truncated: bool
+) -> str | None:
+    """A commitment stands against the remarks after it, unless they take it back or work on to another conclusion."""
+    if _RETRACTION.search(rest):
+        return None if truncated else reader.concluded(rest, asked)
+    if truncated:
+        return answer
+    revision = reader.revised(said, rest, asked) if reader.revised else None
+    if revision is not None:
+        return revision
+    return answer or reader.concluded(rest, asked)

@@ -11,6 +11,7 @@ _THINKING = (
     ("[THINK]", "[/THINK]"),
 )
 _FINAL_CHANNEL = "final<|message|>"
+_ANALYSIS_CHANNEL = "analysis<|message|>"
 _END_OF_TURN = re.compile(r"<\|(?:im_|eot|end|return|user)|</s>|<end_of_turn>")
 _NEW_TURN = re.compile(r"\n[ *#]{0,6}+(Q|(?:Next |New )?(?:[Qq]uestion|Problem)|User|Human)\**+:")
 _MOST_TURNS = 4
@@ -26,15 +27,17 @@ def without_thinking(reply: str) -> str:
             before, _, after = reply.rpartition(closer)
             reply = after if after.strip() or opener not in before else before.partition(opener)[0]
         reply = reply.partition(opener)[0]
-    return reply.rpartition(_FINAL_CHANNEL)[2]
+    # A reply in channels that never reaches its final one is all thinking.
+    _, final, after = reply.rpartition(_FINAL_CHANNEL)
+    return after if final or _ANALYSIS_CHANNEL not in reply else ""
 
 
 def end_of_turn(text: str, question: str) -> int:
     """Where the model's own turn ends, if it runs on into another."""
     token = _END_OF_TURN.search(text) if "<" in text else None
     end = token.start() if token else len(text)
-    if "Q:" in text:
-        text = text.replace(". Q: ", ".\nQ: ")
+    if ". Q" in text:
+        text = text.replace(". Q", ".\nQ")
     start = 0
     for _ in range(_MOST_TURNS):
         turn = _NEW_TURN.search(text, start, end)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice, pairwise
 from string import ascii_uppercase
 
 from harness.scoring.stated import number
@@ -9,7 +10,16 @@ from harness.scoring.stated.asked import NO_ANSWER, Asked
 from harness.scoring.stated.markup import plain
 from harness.scoring.stated.mentions import fold, mentioned
 from harness.scoring.stated.numerals import numerals
-from harness.scoring.stated.sentences import breaks_off, concludes, from_the_end, gives_up, is_remark, opening
+from harness.scoring.stated.sentences import (
+    WINDOW,
+    breaks_off,
+    closing,
+    concludes,
+    from_the_end,
+    gives_up,
+    is_remark,
+    opening,
+)
 
 NOUNS = ("answer", "option", "choice")
 
@@ -17,15 +27,19 @@ _MOST_SENTENCES = 12
 _USUAL_OPTIONS = 5
 
 _LEADING = re.compile(
-    r"[\s$*_\"'#]*+(?:(?i:(?:most |probably |likely |therefore |clearly |indeed |the )*+(?:answer |option |choice |letter )*+))"
+    r"[\s$*_\"'#]*+(?:(?i:(?:either |most |probably |likely |therefore |clearly |indeed |the )*+(?:answer |option |choice |letter )*+))"
     r"[$*\"']*+(?:[(\[] ?([A-Za-z]) ?[)\]]|([A-Z])(?![\w/+^(]|'[a-z]|-\w|\.\w| [-+=*/x] [0-9(]| =)|([a-z])(?=[).]?+\Z|\) ))"
 )
-_SECOND = re.compile(r"[)$*]*+(?: ?[,/&]|,? (?:and|or)) ?(?:[Oo]ption )?\(?[A-Z](?:[).,]|\Z| (?:and|or|are)\b)")
+_NEXT_WORD = re.compile(r" (?!(?:because|since|as|is)\b)[A-Za-z]")
+_SECOND = re.compile(r"[)$*]*+(?: ?[,/&]| and|,? or) ?(?:[Oo]ption )?\(?[A-Z](?:[).,]|\Z| (?:and|or|are)\b)")
 _NAMED = re.compile(
-    r"\((?<![\w)]\()([A-Z])\)|\b(?:[Oo]ption|[Cc]hoice|[Aa]nswer|[Ll]etter):? [(\"']?([A-Z]\b|[a-z](?=\)))"
-    r"|(?:\bis|\bbe|\bchoose|\bselect|\bwith|\bpick|:|So,?) ([A-Z])(?:\)|[.!]?\Z|[.:] )|^([A-Z])(?:\)|\.?\Z| is (?:the )?(?:correct|best|right))"
+    r"\((?<![\w)]\()([A-Z])\)|\b(?:[Oo]ption|[Cc]hoice|[Aa]nswer|[Ll]etter):? [(\"']?((?![AI] [a-z])[A-Z]\b|A(?= (?:is|seems|fits|matches|best)\b)|[a-z](?=\)))"
+    r"|(?:\bis|\bbe|\bchoose|\bselect|\bwith|\bpick|:|So,?) ([A-Z])(?:\)|[.!]?\Z|[.:] )|^\W*+([A-Z])(?:\)|\.?\Z|[.:] | is (?:the )?(?:correct|best|right))"
 )
-_DISMISSED = re.compile(r"\b(?:not|incorrect|wrong|unlikely|irrelevant|less|eliminat\w++|ruled? out|too)\b|n't")
+_CLAUSE_BREAK = re.compile(
+    r";|, (?=not|\(?[A-Z]\)|[Oo]ption|the (?:best|most|correct))|,? (?=(?:but|while|whereas|although|since|because|as|so|even|rather) )"
+)
+_DISMISSED = re.compile(r"\b(?:not|incorrect|wrong|unlikely|irrelevant|less|eliminat\w++|ruled? out|too|other)\b|n't")
 _ENDORSED = re.compile(r"\b(?:correct|best|closest|most|right answer)\b")
 _REJECTS_ALL = re.compile(
     r"\b(?:none|neither) of (?:the(?:se|m)?\b(?! other| rest| remaining)|above)|\bno (?:correct |such |matching )?(?:option|answer|choice)"
@@ -57,42 +71,45 @@ def committed(said: str, asked: Asked) -> str | None:
 
 def concluded(text: str, asked: Asked) -> str | None:
     """The option that a reply opens with alone, or else the one that its closing sentences settle on."""
-    lists_options = len(set(_LISTED.findall(text[-3000:]))) > 1
-    first = plain(opening(text))
-    if (letter := _leading(first)) and _is_bare_option(first, letter, asked.choices):
-        second_line = text[:3000].partition("\n")[2].lstrip()
-        if not (lists_options and letter == "A" and _LISTED.match(second_line)):
-            return _checked(letter, asked.choices)
+    choices = asked.choices
+    reviews = _review_lines(text)
+    first = "" if 0 in reviews else plain(opening(text))
+    if (letter := _leading(first)) and _is_bare_option(first, letter, choices):
+        return _checked(letter, choices)
     if breaks_off(text):
         return None
-    by_content = None
-    for count, (raw, start) in enumerate(from_the_end(text)):
-        if count == _MOST_SENTENCES:
-            break
+    letters, contents = set(), []
+    for raw, start in islice(from_the_end(text), _MOST_SENTENCES):
         sentence = plain(raw)
-        if (
-            lists_options
-            and _LISTED.match(text[text.rfind("\n", 0, start + 1) + 1 :][:20])
-            and not _is_endorsed(sentence)
-        ):
+        if text.rfind("\n", 0, start + 1) + 1 in reviews:
+            if _is_endorsed(sentence) and (listed := _LISTED.match(text, text.rfind("\n", 0, start + 1) + 1)):
+                return _checked(listed[1], choices)
+        elif letter := _by_letter(sentence, choices):
+            if concludes(sentence) or "**" in raw or _ENDORSED.search(sentence.lower()):
+                return letter
+            letters.add(letter)
+        elif letters or is_remark(sentence) or not sentence:
             continue
-        answer = _by_letter(sentence, asked.choices)
-        if answer is None:
-            answer = _by_refusal(sentence, asked.choices)
-        if answer is not None:
-            return answer
-        if is_remark(sentence) or not sentence:
-            continue
-        value = number.in_sentence(raw, asked.question, text[max(start - 300, 0) : start])
-        by_content = _by_content(sentence, value, asked.choices)
-        if by_content is not None or (value and concludes(sentence)):
-            return by_content
-    return _by_letter(first, asked.choices) or _by_content(first, None, asked.choices)
+        elif (refusal := _by_refusal(sentence, choices)) is not None:
+            return refusal
+        elif len(contents) < 2 or concludes(sentence):
+            value = number.in_sentence(raw, asked.question, text[max(start - 300, 0) : start])
+            content = _by_content(_affirmed(sentence, choices), value, choices)
+            if concludes(sentence) and (content or value):
+                return content or next(filter(None, contents), None)
+            contents += [content, None] if value else [content]
+    if len(letters) == 1:
+        return letters.pop()
+    return (
+        _by_letter(first, choices)
+        or next(filter(None, contents), None)
+        or _by_content(_affirmed(first, choices), None, choices)
+    )
 
 
-def withdrawn(rest: str, asked: Asked) -> str | None:
-    """What is left of a commitment that the next words overrule: `None of the options is correct.`"""
-    sentence = plain(next(from_the_end(rest), ("", 0))[0])
+def revised(said: str, rest: str, asked: Asked) -> str | None:
+    """What is left of a commitment that the closing words overrule: `None of the options is correct.`"""
+    sentence = plain(closing(rest))
     if "exact" in sentence or "closest" in sentence or not sentence.startswith(("None", "However, none", "But none")):
         return None
     return _by_refusal(sentence, asked.choices)
@@ -104,14 +121,8 @@ def _leading(text: str) -> str | None:
         return None
     if _SECOND.match(text, match.end()):
         return NO_ANSWER
-    rest = text[match.end() :]
     # `A` and `I` are also words.
-    if (
-        match[2] in ("A", "I")
-        and rest[:1] == " "
-        and rest[1:2].isalpha()
-        and rest.split()[0] not in ("because", "since", "as", "is")
-    ):
+    if match[2] in ("A", "I") and _NEXT_WORD.match(text, match.end()):
         return None
     return (match[1] or match[2] or match[3]).upper()
 
@@ -128,25 +139,41 @@ def _is_bare_option(sentence: str, letter: str, choices: Sequence[str]) -> bool:
     )
 
 
+def _review_lines(text: str) -> set[int]:
+    """Where the lines start that go through the options in order. Being last among them is no choice."""
+    starts = set()
+    for one, following in pairwise(_LISTED.finditer(text, max(len(text) - WINDOW, 0))):
+        if one[1] < following[1]:
+            starts |= {one.start(), following.start()}
+    return starts
+
+
 def _is_endorsed(sentence: str) -> bool:
     lowered = sentence.lower()
     return "✅" in sentence or (_ENDORSED.search(lowered) is not None and not _DISMISSED.search(lowered))
 
 
+def _affirmed(sentence: str, choices: Sequence[str]) -> str:
+    """The clauses of a sentence that dismiss nothing. A `not` in an option's own wording does not count."""
+    kept = []
+    for clause in _CLAUSE_BREAK.split(sentence):
+        rest = clause.lower()
+        for option in choices:
+            if _DISMISSED.search(option.lower()):
+                rest = rest.replace(option.lower(), "")
+        if not _DISMISSED.search(rest) and not rest.startswith(("while", "whereas", "although", "rather", "even")):
+            kept.append(clause)
+    return " ; ".join(kept)
+
+
 def _by_letter(sentence: str, choices: Sequence[str]) -> str | None:
     """The one letter that a sentence names and does not dismiss."""
-    letters = []
-    for clause in re.split(
-        r";|,? (?=but|while|whereas|although|since|because|as |so |even though|rather than)|, (?=not)", sentence
-    ):
-        named = [(match[match.lastindex or 0].upper()) for match in _NAMED.finditer(clause)]
-        if (
-            named
-            and not _DISMISSED.search(clause.lower())
-            and not clause.startswith(("While", "while", "Although", "rather"))
-        ):
-            letters += [letter for letter in named if _checked(letter, choices)]
-    return letters[0] if len(set(letters)) == 1 else None
+    if _NAMED.search(sentence) is None:
+        return None
+    clauses = _affirmed(sentence, choices).split(" ; ")
+    named = {match[match.lastindex or 0].upper() for clause in clauses for match in _NAMED.finditer(clause)}
+    letters = [letter for letter in named if _checked(letter, choices)]
+    return letters[0] if len(letters) == 1 else None
 
 
 def _by_refusal(sentence: str, choices: Sequence[str]) -> str | None:

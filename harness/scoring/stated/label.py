@@ -1,15 +1,19 @@
 """Reading a classification's label."""
 
+import re
 from itertools import islice
 
 from harness.scoring.stated.asked import NO_ANSWER, Asked
+from harness.scoring.stated.commitments import commitments
 from harness.scoring.stated.markup import plain
-from harness.scoring.stated.mentions import mentioned
+from harness.scoring.stated.mentions import fold, mentioned
 from harness.scoring.stated.sentences import breaks_off, concludes, from_the_end, gives_up, opening
 
-NOUNS = ("answer", "label", "category", "classification", "class", "intent", "sentiment")
+_NOUNS = ("label", "category", "classification", "class", "intent", "sentiment")
 
 _MOST_SENTENCES = 3
+
+_IDENTIFIER = re.compile(r"\b[^\W_]++(?:_[^\W_]++)++")
 
 
 def committed(said: str, asked: Asked) -> str | None:
@@ -17,7 +21,7 @@ def committed(said: str, asked: Asked) -> str | None:
     if exact := _exactly(said, asked):
         return exact
     text = plain(said)
-    found = mentioned(text, asked.choices)
+    found = _affirmed(text, asked)
     if len({index for _, index in found}) == 1 or (
         found and found[0][0] == 0 and " or " not in text and "/" not in text
     ):
@@ -27,7 +31,10 @@ def committed(said: str, asked: Asked) -> str | None:
 
 
 def concluded(text: str, asked: Asked) -> str | None:
-    """A label alone in the last or first sentence, or else the only one that such a sentence affirms."""
+    """The label after `Category:` or the like, alone in the last or first sentence, or affirmed by one."""
+    for said, _ in commitments(text, _NOUNS):
+        if label := committed(said, asked):
+            return label
     closing = [] if breaks_off(text) else [raw for raw, _ in islice(from_the_end(text), _MOST_SENTENCES)]
     first = opening(text)
     for sentence in (*closing[:1], first):
@@ -37,7 +44,7 @@ def concluded(text: str, asked: Asked) -> str | None:
         return None
     for sentence in (*filter(concludes, closing), closing[0], first, *closing[1:]):
         bold = " ; ".join(sentence.split("**")[1::2])
-        affirmed = {index for _, index in mentioned(plain(sentence), asked.choices)}
+        affirmed = {index for _, index in _affirmed(plain(sentence), asked)}
         if len(affirmed) > 1:
             affirmed &= {index for _, index in mentioned(bold, asked.choices)} or affirmed
         if affirmed:
@@ -53,3 +60,11 @@ def _exactly(said: str, asked: Asked) -> str | None:
         if form in asked.choices:
             return form
     return next((label for label in asked.choices if label.casefold() == forms[-1].casefold()), None)
+
+
+def _affirmed(text: str, asked: Asked) -> list[tuple[int, int]]:
+    """An identifier is a label whole or not at all: `card_lost` is not `card`."""
+    if "_" in text:
+        labels = set(map(fold, asked.choices))
+        text = _IDENTIFIER.sub(lambda name: name[0] if fold(name[0]) in labels else "", text)
+    return mentioned(text, asked.choices)

@@ -1,108 +1,138 @@
 """Reading a number."""
 
 import re
+from fractions import Fraction
+from itertools import islice
 
 from harness.scoring.stated.asked import NO_ANSWER, Asked
 from harness.scoring.stated.markup import plain
 from harness.scoring.stated.numerals import Numeral, number_words, numerals
-from harness.scoring.stated.quantities import is_circumstance, is_given, stands_alone, subject
-from harness.scoring.stated.sentences import breaks_off, concludes, from_the_end, gives_up, is_remark
+from harness.scoring.stated.quantities import is_given, is_setting, joined, stands_alone, subject
+from harness.scoring.stated.sentences import breaks_off, closing, concludes, from_the_end, gives_up, without_remarks
 
-_MOST_SENTENCES = 6
+_MOST_SENTENCES = 8
+_WORKING = 300
 
-_HEDGE = re.compile(r"(?:[\W_]|approximately|approx|about|around|roughly|exactly|indeed|still|therefore|just|Rs|USD)*+")
-_RIVAL = re.compile(r"%?(?: or | to |-|, ?| and )\$?[0-9]")
-_SPACED = re.compile(r"[0-9]{1,3}(?: [0-9]{3})++(?![0-9/])")
-_DENIAL = re.compile(
-    r"(?:none|null|unknown|undefined|n/a|infinit|∞|impossible|indeterminate|not (?:a |poss|det))", re.I
+_HEDGES = re.compile(
+    r"(?:[\W_]|approximately|approx|about|around|roughly|exactly|indeed|still|therefore|just|either|between|Rs|USD)*+"
 )
+_RIVAL = re.compile(r"%?(?: or | to |-|,| and ) ?\$?[0-9]")
+_SPACED_THOUSANDS = re.compile(r"[0-9]{1,3}(?: [0-9]{3})++(?![0-9/])")
+_DENIAL = re.compile(r"none|null|unknown|undefined|n/a|infinit|∞|impossible|indeterminate|not (?:a |poss|det)", re.I)
+# `This answer is based on 3 assumptions` describes the answer without giving it.
+_DESCRIPTION = re.compile(r"(?:not|correct|right|wrong|in|an?|\w+(?:ed|ble|ent)|valid|given|the same|less|greater)\b")
+_SECOND_THOUGHT = re.compile(r"\b(?:However|But|Actually|Wait|[Rr]ound(?:ed|ing)?)\b")
+_SUPPOSITION = re.compile(r"\b(?:[Ii]f|[Hh]ad)\b[^.]*\bwould\b")
 _BOLD = re.compile(r"\*\*([^*]++)\*\*")
-_WORKING = re.compile(r"[=≈][ $]*+-?[0-9]")
 
 
 def committed(said: str, asked: Asked) -> str | None:
-    """The number that a commitment names."""
+    """The number that a commitment opens with, or else the one that it is about."""
     text = plain(said)
-    if spaced := _SPACED.match(text):
-        text = spaced[0].replace(" ", "") + text[spaced.end() :]
     found = numerals(text) or number_words(text)
-    if found and found[0][1] == 0 and found[0][2] >= len(text) - 1:
+    if found and found[0][1] == 0 and text[found[0][2] :] in ("", "."):
         return found[0][0]
     if _DENIAL.match(text) or (not found and gives_up(text)):
         return NO_ANSWER
     if not found:
         return None
-    first = found[0]
-    if _HEDGE.fullmatch(text, 0, first[1]):
+    if spaced := _SPACED_THOUSANDS.match(text):
+        return committed(spaced[0].replace(" ", ""), asked)
+    first, *others = joined(text, found, asked.question, "")
+    if _HEDGES.fullmatch(text, 0, first[1]):
         if stands_alone(text, first):
-            rival = _RIVAL.match(text, first[2]) and not _restates(first, found[1:])
-            return NO_ANSWER if rival else first[0]
-        if "=" not in text and "≈" not in text:
+            has_rival = others and _RIVAL.match(text, first[2]) and not _same_amount(first[0], others[0][0])
+            return NO_ANSWER if has_rival else first[0]
+        if len(found) == 1:
             return NO_ANSWER
-    if text.startswith("not "):
+    if _DESCRIPTION.match(text) and not text.startswith(("a total", "in total")):
         return None
-    return in_sentence(said, asked.question, "")
+    answer = in_sentence(said, asked.question, "")
+    return NO_ANSWER if answer is None and _HEDGES.fullmatch(text, 0, first[1]) else answer
 
 
 def concluded(text: str, asked: Asked) -> str | None:
     """The number in the last sentence that gives a result."""
     if breaks_off(text):
         return None
-    fallback = None
-    tried = 0
-    for sentence, start in from_the_end(text):
-        answer = in_sentence(sentence, asked.question, text[max(start - 300, 0) : start])
+    sentence, start = next(from_the_end(text), ("", 0))
+    if concludes(sentence) and (answer := _result(sentence, start, text, asked.question)) is not None:
+        return answer
+    main = without_remarks(text)
+    answer = _last_result(main, asked.question)
+    return _last_result(text, asked.question) if answer is None and len(main) < len(text) else answer
+
+
+def revised(said: str, rest: str, asked: Asked) -> str | None:
+    """The later result, where a commitment only opened the working or was then corrected."""
+    rest = without_remarks(rest, has_result=True)
+    if not rest or _SUPPOSITION.search(rest):
+        return None
+    opens_with_words = plain(said)[:2].isalpha() and not _bold_values(said)
+    heads_a_list = opens_with_words and rest.startswith("- ") and ":" in said
+    works_on = _SECOND_THOUGHT.search(rest) or (opens_with_words and "=" in rest)
+    return (concluded(rest, asked) or None) if heads_a_list or (works_on and concludes(closing(rest))) else None
+
+
+def _last_result(text: str, question: str) -> str | None:
+    afterthought = None
+    for sentence, start in islice(from_the_end(text), _MOST_SENTENCES):
+        answer = _result(sentence, start, text, question)
         if answer is None:
-            if gives_up(sentence):
-                return fallback
-            tried += len(sentence) > 3
-            if tried > _MOST_SENTENCES:
-                break
-        elif not _in_remark(sentence, text, start):
+            continue
+        is_marked = concludes(sentence) or bool(_bold_values(sentence))
+        if afterthought:
+            return answer if answer and is_marked else afterthought
+        # A plain sentence that only repeats one of the question's numbers yields to a conclusion just before it.
+        if not answer or is_marked or "=" in sentence or not is_given(answer, question):
             return answer
-        else:
-            fallback = fallback or answer
-    return fallback
+        afterthought = answer
+    return afterthought
+
+
+def _result(sentence: str, start: int, text: str, question: str) -> str | None:
+    answer = in_sentence(sentence, question, text[max(start - _WORKING, 0) : start])
+    may_give_up = answer is None or "not " in sentence or "n't" in sentence
+    return NO_ANSWER if may_give_up and gives_up(sentence) else answer
 
 
 def in_sentence(sentence: str, question: str, working: str) -> str | None:
-    """The number that a sentence is about, if any."""
+    """The number that a sentence is about. `working` is the text that leads up to it."""
     text = plain(sentence)
     every = numerals(text)
-    if len(every) == 1 and stands_alone(text, every[0]) and not is_circumstance(text, every[0]):
-        return every[0][0]
+    if len(every) > 1:
+        every = joined(text, every, question, working)
     found = [numeral for numeral in every if stands_alone(text, numeral)]
-    if all(is_circumstance(text, numeral) and is_given(numeral[0], question) for numeral in found):
-        words = [numeral for numeral in number_words(text) if _counts(text, numeral)]
-        if words and (not working or words[0][0] in working or concludes(text)):
-            found = words
+    if all(is_setting(text, numeral) and is_given(numeral[0], question) for numeral in found):
+        words = [word for word in number_words(text) if _counts(text, word, working)]
+        found = words or found
     if not found:
         return NO_ANSWER if every and ("=" in text or concludes(text)) else None
     if len(found) == 1:
         return found[0][0]
-    bold = (
-        {value for span in _BOLD.findall(sentence) for value, _, _ in numerals(plain(span))}
-        if "**" in sentence
-        else set()
-    )
-    return subject(text, found, question, working, bold)[0]
+    if "either" in text:
+        return NO_ANSWER
+    return subject(text, found, question, working, _bold_values(sentence))[0]
 
 
-def _counts(text: str, word: Numeral) -> bool:
-    return not is_circumstance(text, word) and not text.startswith((" of", " another"), word[2])
+def _bold_values(sentence: str) -> set[str]:
+    return {value for span in _BOLD.findall(sentence) for value, _, _ in numerals(plain(span))}
 
 
-def _restates(first: Numeral, rest: list[Numeral]) -> bool:
-    """Whether the next number is the first in another form, as in `1/4 or 25%`."""
-    if not rest or not rest[0][0]:
+def _counts(text: str, word: Numeral, working: str) -> bool:
+    """Whether a number in words is a result, unlike the `one` of `each one` or `one of them`."""
+    value, _, end = word
+    if is_setting(text, word) or text.startswith((" of", " another"), end) or text.endswith("no ", 0, word[1]):
         return False
-    from fractions import Fraction
-
-    one, other = Fraction(first[0]), Fraction(rest[0][0])
-    return one.denominator * other.denominator > 1 and any(
-        abs(one * scale - other) <= abs(other) / 50 for scale in (1, 100, Fraction(1, 100))
-    )
+    worked = [numeral[0] for numeral in numerals(working)]
+    return not worked or value == worked[-1] or concludes(text)
 
 
-def _in_remark(sentence: str, text: str, start: int) -> bool:
-    return start > 0 and is_remark(sentence)
+def _same_amount(first: str, second: str) -> bool:
+    """Whether the second number is the first in another form, as in `1/3 or 0.33` and `0.25 or 25%`."""
+    if not second:
+        return False
+    one, other = Fraction(first), Fraction(second)
+    if one.denominator == other.denominator == 1:
+        return False
+    return any(abs(one * scale - other) <= abs(other) / 50 for scale in (1, 100, Fraction(1, 100)))

@@ -27,7 +27,7 @@ _NUMERAL = re.compile(
     r"|(?:[eE]| ?[x×*] ?10\^)(?P<exponent>[-+]?[0-9]++)"
     r"|(?P<clock>:00)\b)?+"
     rf"(?: (?P<scale>{'|'.join(_SCALES)})\b)?+"
-    r"(?P<symbolic>\^(?=[-0-9(a-z])| ?[√π]|/[√π(]|:[0-9]|\.[0-9]|(?:st|nd|rd|th|[xyn]|[kKM])\b)?+"
+    r"(?P<symbolic>\^(?=[-0-9(a-z])| ?[√π]|/[√π(]|:[0-9]++|\.[0-9]++|[xynkKM]\b)?+"
 )
 _WORD = re.compile(r"[a-z]++")
 
@@ -131,7 +131,7 @@ def _continues(run: list[re.Match[str]], word: str) -> bool:
         return word == "half"
     if word in _SMALL:
         return last in _SCALES or (_SMALL.get(last, 0) >= 20 and _SMALL[word] < 10)
-    return word in _SCALES or word in ("and", "dozen") or word.removesuffix("s") in _PARTS
+    return word in _SCALES or word == "and" or word.removesuffix("s") in _PARTS
 
 
 def _spelt_out(run: list[re.Match[str]], text: str) -> Numeral:
@@ -141,8 +141,8 @@ def _spelt_out(run: list[re.Match[str]], text: str) -> Numeral:
     for word in (match[0] for match in run):
         if word in _SMALL:
             group += _SMALL[word]
-        elif word in ("hundred", "dozen"):
-            group *= 100 if word == "hundred" else 12
+        elif word == "hundred":
+            group *= 100
         elif word in _SCALES:
             total, group = total + int(group) * _SCALES[word], Fraction(0)
         elif previous == "a":

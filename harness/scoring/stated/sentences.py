@@ -3,53 +3,65 @@
 import re
 from collections.abc import Iterator
 
-# A conclusion is never further from the end than this, which bounds the work on any reply.
+# No conclusion is further from the end than this, which bounds the work on any reply.
 WINDOW = 3000
 
+# Not after an initial or an abbreviation, nor before a lower-case word.
 SENTENCE_END = re.compile(
     r"[.!?](?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|Rs|vs)\.)(?<!\bMrs\.)(?<!\.[a-z]\.)(?<!pprox\.)"
     r"[\"')*]{0,3}+ ++(?![a-z=])"
 )
-_BULLET = re.compile(r"[\s*#>•]*+(?:- ++\**+)?+(?:[0-9]{1,2}[.)]\**+ |[Ss]tep [0-9]++\b[:.]?+)")
-_CONCLUSION = re.compile(r"\W*+(?:therefore|so|thus|hence|in (?:conclusion|summary|total)|overall)\b", re.IGNORECASE)
-_REMARK = re.compile(
-    r"[\W_]*+(?:(?:please )?note\b|(?:double.|quick |sanity )?check|verif|to (?:double.)?(?:check|verify|confirm)"
-    r"|let(?:'s| us| me) (?:double.)?(?:check|verify|know)|we can (?:check|verify)|(?:however|but),? (?:if|note|it)"
-    r"|alternatively|otherwise|if you (?:meant|want|need|have any|'d|would)|would you|confidence|keep in mind"
-    r"|this (?:is because|assumes|matches|confirms|checks|includes|makes sense))",
-    re.IGNORECASE,
+_LIST_NUMBER = re.compile(r"[\s*#>•]*+(?:- ++\**+)?+(?:[0-9]{1,2}[.)]\**+ |[Ss]tep [0-9]++\b[:.]?+)")
+_CONCLUSIONS = ("therefore", "so ", "so,", "thus", "hence", "in conclusion", "in summary", "in short", "overall")
+_REMARKS = (
+    *("note", "please note", "keep in mind", "alternatively", "otherwise", "confidence", "p.s."),
+    *("check", "double-check", "quick check", "sanity check", "verif", "to check", "to verify", "to confirm"),
+    *("let's check", "let's verify", "let's double", "let me check", "let me verify", "let me double"),
+    *("we can check", "we can verify", "and indeed", "let me know", "would you", "if you meant", "if you want"),
+    *("if you need", "if you'd", "if instead", "however, if", "but if", "however, note", "however, please"),
+    *("this is because", "this assumes", "this matches", "this confirms", "this checks", "this includes"),
 )
+_RESULT = re.compile(r"Therefore|Thus|Hence|So\b|[0-9][^*\n]{0,30}+\*\*")
+_DECORATION = " *_#->(✅⚠️💡"
 _GIVING_UP = re.compile(
     r"(?:cannot|can't|can not|unable to|impossible to|not possible to|no way to) (?:\w++ ){0,2}?"
-    r"(?:determin|answer|solv|calculat|tell|say|know|find|provide|give)"
+    r"(?:determin|answer|solv|calculat|tell|say|know|find|provide|give an? )"
     r"|(?:n't|not) (?:\w++ ){0,2}?(?:enough|sufficient) (?:inform|data)|insufficient (?:inform|data)"
-    r"|(?:more|additional) information|no (?:\w++ )?(?:solution|answer)|(?:n't|not) know|undetermined|unsolvable"
+    r"|(?:more|additional) information|\bno (?:\w++ )?(?:solution|answer)|(?:n't|not) know|undetermined|unsolvable"
     r"|(?:error|mistake) in the (?:problem|question)"
 )
 _DANGLING = re.compile(
-    r"(?:[-+=×÷/(,:<]|\s[$*x]|<<[^>]*+|\b(?:the|a|of|is|are|to|and|so|that|has|be|by|for|we|therefore|thus))\Z",
-    re.IGNORECASE,
+    r"(?:[=×÷(,:<]|\s[-+/$*x]|<<[^>]*+|\s(?:[Tt]he|of|is|are|to|and|so|has|be|by|for|we|Therefore|Thus|So))\Z"
 )
-_NO_DIGITS = str.maketrans("", "", "0123456789.,")
+_NO_NUMBERS = str.maketrans("", "", "0123456789.,")
+_LOOP_LINES = 12
+_LOOP_REPEATS = 3
 
 
 def from_the_end(text: str) -> Iterator[tuple[str, int]]:
-    """The closing sentences, last first and without list numbers, each with the position of its line."""
+    """The closing sentences, last first and without list numbers, each with about where it starts."""
     end = len(text)
     floor = max(end - WINDOW, 0)
     while end > floor:
         start = text.rfind("\n", floor, end) + 1 or floor
         line = text[start:end].strip()
         end = start - 1
-        if line:
-            if bullet := _BULLET.match(line):
-                line = line[bullet.end() :]
-            if ". " not in line and "! " not in line and "? " not in line and ".*" not in line:
-                yield line, start
-                continue
-            cuts = [0, *(match.end() for match in SENTENCE_END.finditer(line)), len(line)]
-            for index in range(len(cuts) - 1, 0, -1):
-                yield line[cuts[index - 1] : cuts[index]].rstrip(), start + cuts[index - 1]
+        if not line:
+            continue
+        if numbered := _LIST_NUMBER.match(line):
+            line = line[numbered.end() :]
+        if SENTENCE_END.search(line) is None:
+            yield line, start
+            continue
+        stop = len(line)
+        for cut in reversed([0, *(match.end() for match in SENTENCE_END.finditer(line))]):
+            yield line[cut:stop].rstrip(), start + cut
+            stop = cut
+
+
+def closing(text: str) -> str:
+    """The last sentence."""
+    return next(from_the_end(text), ("", 0))[0]
 
 
 def opening(text: str) -> str:
@@ -60,29 +72,53 @@ def opening(text: str) -> str:
 
 
 def concludes(sentence: str) -> bool:
-    return _CONCLUSION.match(sentence) is not None
+    return sentence[:24].lstrip(_DECORATION).lower().startswith(_CONCLUSIONS)
 
 
 def is_remark(sentence: str) -> bool:
-    """Whether a sentence is a note, a check or an offer, not a result."""
-    return _REMARK.match(sentence) is not None
+    """Whether a sentence opens a note, a check or an offer."""
+    start = sentence[:32].lstrip(_DECORATION).lower()
+    return start.startswith(_REMARKS) and not start.startswith(("notebook", "notes ", "checking account", "checks "))
+
+
+def without_remarks(text: str, has_result: bool = False) -> str:
+    """`text` up to the notes and checks that follow its last conclusion. `has_result` if one came before `text`."""
+    end = len(text)
+    for sentence, start in from_the_end(text):
+        if concludes(sentence):
+            break
+        if not is_remark(sentence):
+            continue
+        # A check with sums in it may be the working itself, unless a result precedes it.
+        if has_result or (start and (text.find("=", start) < 0 or _RESULT.search(text, max(start - 300, 0), start))):
+            end = start
+    return text[:end].rstrip()
 
 
 def gives_up(sentence: str) -> bool:
-    sentence = sentence.lower()
-    return _GIVING_UP.search(sentence) is not None
+    lowered = sentence.lower().replace("’", "'")
+    return _GIVING_UP.search(lowered) is not None
 
 
 def breaks_off(text: str) -> bool:
     """Whether a reply stops in mid-thought or in a loop. Records from other tools have no finish reason to say so."""
-    if text[-1] != "." and (_DANGLING.search(text[-40:]) or (text[0] == "{" and "}" not in text[-40:])):
+    finished = text.endswith(".")
+    if not finished and (_DANGLING.search(text[-40:]) or (text.startswith("{") and "}" not in text[-40:])):
         return True
-    if len(text) < 600:
+    return len(text) > 500 and _loops(text[-WINDOW:], finished)
+
+
+def _loops(text: str, finished: bool) -> bool:
+    """Whether the last line is a repeat of earlier ones, but for its numbers."""
+    *lines, last = text.rsplit("\n", _LOOP_LINES)
+    if finished and text.count(last[-12:]) < _LOOP_REPEATS and text.count(last[:20]) < _LOOP_REPEATS:
         return False
-    *lines, last = text[-WINDOW:].translate(_NO_DIGITS).rsplit("\n", 9) if text[-1] != "." or len(text) > 1500 else [""]
-    if len(lines) < 9:
-        return len(last) > 200 and last.count(last[-30:]) > 4
-    return (
-        any(line.startswith(last) for line in lines)
-        and len({line for line in lines if line}) <= sum(map(bool, lines)) - 3
-    )
+    if len(last) > 200 and last.count(last[-30:]) > _LOOP_REPEATS:
+        return True
+    # Lines of a few characters, such as LaTeX's brackets, repeat in any reply.
+    shapes = [line.translate(_NO_NUMBERS) for line in lines if len(line) > 8]
+    shape = last.translate(_NO_NUMBERS)
+    if shapes.count(shape) > (2 if finished else 4):
+        return True
+    begins_again = bool(shape.strip()) and any(other.startswith(shape) and other != shape for other in shapes)
+    return not finished and begins_again and len(shapes) - len(set(shapes)) >= _LOOP_REPEATS

@@ -9,6 +9,7 @@ from harness.scoring.stated.sentences import breaks_off, from_the_end, gives_up,
 
 _MOST_WORDS = 6
 
+_INTRODUCTIONS = ("the string ", "the word ", "therefore", "thus ", "simply ")
 _SET_OFF = re.compile(r"\*\*([^*]++)\*\*|\"([^\"]++)\"|“([^”]++)”|`([^`]++)`|(?<!\w)'([^']++)'(?!\w)")
 _EXPLANATION = re.compile(r",? (?:because|since|which)\b|, (?:as|who|the|an?) | \(| [-–—] |—")
 _COPULA = re.compile(r"(?:\b(?:is|are|was|be|gets?|gives(?: us)?|yields|results in)\b:?|[:=→]) ")
@@ -37,7 +38,7 @@ def committed(said: str, asked: Asked) -> str | None:
     if gives_up(said):
         return NO_ANSWER
     phrase = _EXPLANATION.split(said, maxsplit=1)[0]
-    if "=" in phrase or len(phrase.split()) > _MOST_WORDS:
+    if "=" in phrase or phrase.startswith(_INTRODUCTIONS) or len(phrase.split()) > _MOST_WORDS:
         phrase = _last_set_off(phrase) or phrase
     return normalised(phrase) if any(map(str.isalnum, phrase)) and not phrase.endswith(":") else None
 

@@ -1,6 +1,7 @@
 """Reading yes or no. True and false count as these."""
 
 import re
+from itertools import islice
 
 from harness.scoring.stated.asked import NO_ANSWER, Asked
 from harness.scoring.stated.markup import plain
@@ -8,8 +9,10 @@ from harness.scoring.stated.sentences import breaks_off, concludes, from_the_end
 
 _MOST_SENTENCES = 4
 
-# `No` is a verdict only where it stands apart: not in `no evidence`.
-_VERDICT = r"(not )?(yes|no(?! (?!because|since|as\b|for\b|in\b|based)[a-z0-9]|-[a-z])|true|false)\b"
+# These words are verdicts only where they stand apart: not in `no evidence` or `it is true that`.
+_VERDICT = (
+    r"(not )?(yes\b|(?:no|true|false)(?=[\"'_$)]*+(?:\Z|[.,;:!—]| [-(—]| (?:because|since|as|for|in|based|it|they)\b)))"
+)
 _HEDGES = (
     r"(?:[\W_]|(?:most|very|almost|a|clear|resounding|definite|certain|probab|like|general|indeed|still|that)[a-z]*+)*+"
 )
@@ -38,7 +41,7 @@ def committed(said: str, asked: Asked) -> str | None:
 
 def concluded(text: str, asked: Asked) -> str | None:
     """The verdict of a concluding sentence, of the opening words, or of a closing restatement of the question."""
-    closing = [plain(raw).lower() for (raw, _), _ in zip(from_the_end(text), range(_MOST_SENTENCES), strict=False)]
+    closing = [plain(raw).lower() for raw, _ in islice(from_the_end(text), _MOST_SENTENCES)]
     if breaks_off(text):
         closing = []
     first = plain(opening(text)).lower()
