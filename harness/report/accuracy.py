@@ -46,10 +46,14 @@ def _entry(arm: Arm, test_size: int, metered: bool) -> Entry:
     facts = [f"{len(seeds)} seeds: {span(min(seeds), max(seeds))}"] if len(seeds) > 1 else []
     if arm.questions < test_size:
         facts.append(f"{arm.questions:,} of {test_size:,} questions")
-    unanswered = [f"{arm.count(outcome):,} {word}" for outcome, word in UNANSWERED.items() if arm.count(outcome)]
+    unanswered = [
+        f"{arm.count(outcome):,} {word} ({percent(arm.share(outcome))}%)"
+        for outcome, word in UNANSWERED.items()
+        if arm.count(outcome)
+    ]
     tokens = "tokens unknown" if arm.tokens is None else f"{amount(arm.tokens)} tokens"
     cost = "cost unknown" if arm.cost is None else money(arm.cost)
-    small = [" · ".join(facts + unanswered), f"{tokens} · {cost}" if metered else ""]
+    small = [" · ".join(facts), " · ".join(unanswered), f"{tokens} · {cost}" if metered else ""]
     return Entry(f"{percent(arm.accuracy)} ({span(*arm.interval)})", small)
 
 

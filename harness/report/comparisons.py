@@ -23,6 +23,7 @@ from harness.scoring.statistics import (
 
 Kind = Literal["method", "few-shot", "backend"]
 Verdict = Literal["better", "worse", "not shown"]
+LuckSource = Literal["measured", "assumed", "unknown", "none"]
 
 # With fewer seeds, luck is known so poorly that only an enormous difference beats it.
 ADVISED_SEEDS = 4
@@ -66,8 +67,12 @@ class Comparison(Struct):
     verdict: Verdict
     # The difference that a verdict needs; infinite where luck is unknown.
     needed: float
-    luck: Literal["measured", "assumed", "unknown", "none"]
+    luck: LuckSource
     seeds_to_add: int
+
+    @property
+    def baseline_name(self) -> str:
+        return self.baseline.cell.backend if self.kind == "backend" else self.baseline.name
 
     @property
     def partial(self) -> bool:
@@ -186,7 +191,7 @@ class _Assumed(Luck):
     """Luck that too few seeds could not measure."""
 
 
-def _luck_source(luck: Luck | None) -> Literal["measured", "assumed", "unknown", "none"]:
+def _luck_source(luck: Luck | None) -> LuckSource:
     if luck is None:
         return "unknown"
     return "none" if luck is NO_LUCK else "assumed" if isinstance(luck, _Assumed) else "measured"

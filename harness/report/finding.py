@@ -1,43 +1,46 @@
 """What a run found, in a few plain sentences."""
 
 from collections.abc import Iterator, Sequence
+from math import isclose
 
 from harness.report.comparisons import ADVISED_SEEDS, Comparison
 from harness.report.outline import Outline
-from harness.report.scores import RANDOM, UNANSWERED, ZERO_SHOT, Arm, Context, grouped
-from harness.report.wording import counted, listed, one_line, percent, points
+from harness.report.scores import RANDOM, UNANSWERED, ZERO_SHOT, Context, grouped
+from harness.report.wording import counted, listed, percent, points
 from harness.scoring.statistics import ALPHA
 
 _MANY_UNANSWERED = 0.1
 
 
 def finding(outline: Outline) -> list[str]:
-    context = outline.context
+    # Where one backend ran all the methods, it is named once, not in every case.
+    context = Context(outline.arms)
+    context.backends = list(grouped(outline.of_kind("method", "few-shot"), lambda c: c.arm.cell.backend))
+    lone = f"{context.backends[0]}: " if len(outline.context.backends) > len(context.backends) == 1 else ""
     by_baseline = grouped(outline.of_kind("method"), lambda comparison: comparison.baseline.cell.method)
-    sentences = [
-        *_incomplete(outline),
+    on_examples = [
         *_methods(by_baseline.get(RANDOM, []), "random examples", context),
         *_methods(by_baseline.get(ZERO_SHOT, []), "zero-shot", context),
         *_few_shot(outline.of_kind("few-shot"), context),
+    ]
+    sentences = [
+        *_incomplete(outline),
+        *(lone + sentence for sentence in on_examples[:1]),
+        *on_examples[1:],
         *_backends(outline.of_kind("backend")),
         *_highest(outline),
         *_sensitivity(outline),
         *_seeds(outline.comparisons),
         *_unanswered(outline),
     ]
-    return [one_line(sentence) for sentence in sentences] or ["This run has no cells."]
-
-
-def _where(arm: Arm, context: Context) -> str:
-    setting = ", ".join(context.setting(arm))
-    return f"on {arm.test_set} ({setting})" if setting else f"on {arm.test_set}"
+    return sentences or ["This run has no cells."]
 
 
 def _gaps(comparisons: Sequence[Comparison], context: Context, *, named: bool = True) -> str:
     """The largest differences first, such as `active on gsm8k (llm labels), +3.4 points`."""
     return listed(
         [
-            f"{f'{c.arm.name} ' if named else ''}{_where(c.arm, context)}, {points(c.test.difference)} points"
+            f"{f'{c.arm.name} ' if named else ''}{context.where(c.arm)}, {points(c.test.difference)} points"
             for c in sorted(comparisons, key=lambda c: -abs(c.test.difference))
         ],
         most=3,
@@ -61,8 +64,11 @@ def _methods(comparisons: Sequence[Comparison], baseline: str, context: Context)
     unshown = by_verdict.pop("not shown", [])
     for verdict in sorted(by_verdict):
         yield f"{verdict.capitalize()} than {baseline}: {_gaps(by_verdict[verdict], context)}."
-    if all(comparison.luck == "unknown" for comparison in comparisons):
-        yield f"No method can be called better or worse than {baseline} yet: the luck of the draw was not measured."
+    if all(comparison.needed >= 1 for comparison in comparisons):
+        yield (
+            f"No method can be called better or worse than {baseline} yet ({_range(comparisons)}): there are too few"
+            " seeds or questions to rule out luck."
+        )
     elif not by_verdict:
         yield f"No method is detectably better or worse than {baseline} ({counted(len(unshown), 'comparison')})."
     elif unshown:
@@ -83,7 +89,8 @@ def _few_shot(comparisons: Sequence[Comparison], context: Context) -> Iterator[s
     unshown = by_verdict.pop("not shown", [])
     named = len({comparison.arm.name for comparison in comparisons}) > 1
     for verdict in sorted(by_verdict):
-        yield f"Random examples are {verdict} than zero-shot: {_gaps(by_verdict[verdict], context, named=named)}."
+        cases = _gaps(by_verdict[verdict], context, named=named)
+        yield f"Random examples are {verdict} than zero-shot{':' if named else ''} {cases}."
     if unshown and not by_verdict:
         yield f"Random examples are not shown to be better or worse than zero-shot ({_range(unshown)})."
     yield from _exact_prompts(unshown, "zero-shot", context, named=named)
@@ -111,14 +118,15 @@ def _backends(comparisons: Sequence[Comparison]) -> Iterator[str]:
 
 def _highest(outline: Outline) -> Iterator[str]:
     context = outline.context
-    best = [
-        max(arms, key=lambda arm: arm.accuracy)
-        for arms in grouped(outline.complete_arms, lambda arm: arm.test_set).values()
-    ]
-    scores = [f"{percent(arm.accuracy)}% {_where(arm, context)} by {arm.name}" for arm in best]
-    if len(outline.complete_arms) > len(best):
+    scores = []
+    for arms in grouped(outline.complete_arms, lambda arm: arm.test_set).values():
+        best = max(arms, key=lambda arm: arm.accuracy)
+        ties = sum(isclose(arm.accuracy, best.accuracy) for arm in arms) - 1
+        tied = f", tied with {counted(ties, 'other')}" if ties else ""
+        scores.append(f"{percent(best.accuracy)}% by {best.name} {context.where(best)}{tied}")
+    if len(outline.complete_arms) > len(scores):
         yield f"Highest accuracy, which is not in itself a verdict: {listed(scores, 3, '; ')}."
-    elif best:
+    elif scores:
         yield f"Accuracy: {listed(scores, 3, '; ')}."
 
 
@@ -126,12 +134,15 @@ def _sensitivity(outline: Outline) -> Iterator[str]:
     comparisons = outline.of_kind("method") or outline.comparisons
     if all(comparison.verdict != "not shown" for comparison in comparisons):
         return
-    limits = []
+    limits, bars = [], []
     for test_set, own in grouped(comparisons, lambda comparison: comparison.arm.test_set).items():
         typical = sorted(own, key=lambda comparison: comparison.test.detectable)[len(own) // 2].test
         size = "nothing" if typical.detectable >= 1 else f"about {percent(typical.detectable)} points"
         limits.append(f"{size} on {test_set} ({counted(typical.questions, 'question')})")
-    yield f"Small differences may have gone unseen: between two prompts, the tests can detect {listed(limits)}."
+        if (needed := min(comparison.needed for comparison in own)) < 1:
+            bars.append(f"{percent(needed)} points on {test_set}")
+    verdicts = f" Allowing for luck, a verdict took at least {listed(bars)}." if bars else ""
+    yield f"A real difference may go unseen: between two prompts, the test can detect {listed(limits)}.{verdicts}"
 
 
 def _seeds(comparisons: Sequence[Comparison]) -> Iterator[str]:
@@ -150,12 +161,9 @@ def _seeds(comparisons: Sequence[Comparison]) -> Iterator[str]:
 
 
 def _unanswered(outline: Outline) -> Iterator[str]:
-    def share(arm: Arm) -> float:
-        return sum(map(arm.count, UNANSWERED)) / sum(score.total for score in arm.scores)
-
-    worst = max(outline.complete_arms, key=share, default=None)
-    if worst and share(worst) >= _MANY_UNANSWERED:
+    worst = max(outline.complete_arms, key=lambda arm: arm.share(*UNANSWERED), default=None)
+    if worst and (share := worst.share(*UNANSWERED)) >= _MANY_UNANSWERED:
         yield (
-            f"Replies that were unreadable, cut off or refused count as wrong, and reach {percent(share(worst))}% for"
-            f" {worst.name} {_where(worst, outline.context)}."
+            f"Replies that were unreadable, cut off or refused count as wrong, and reach {percent(share)}% for"
+            f" {worst.name} {outline.context.where(worst)}."
         )

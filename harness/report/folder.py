@@ -7,10 +7,13 @@ import orjson
 
 from harness.report.accuracy import Table, compact_table
 from harness.report.document import compose
+from harness.report.figures import Figures
 from harness.report.finding import finding
 from harness.report.outline import Outline
+from harness.report.readers import Readings
 from harness.report.records import write_records
 from harness.report.stored import stored_results
+from harness.report.wording import one_line
 from harness.storage import replacing
 from harness.study.results import Run
 
@@ -26,14 +29,17 @@ class Summary(NamedTuple):
 def write_report(run: Run, folder: Path) -> Summary:
     """Write `report.md`, its figures, `results.json` and `records.jsonl`, each whole or not at all."""
     outline = Outline(run)
-    summary = Summary(stored_results(outline), finding(outline), compact_table(outline))
-    report, figures = compose(outline, summary.finding)
+    readings, figures = Readings(outline), Figures()
+    sentences = [one_line(sentence) for sentence in (*finding(outline), *readings.finding())]
+    summary = Summary(stored_results(outline), sentences, compact_table(outline))
+    report = compose(outline, sentences, readings, figures)
 
     write_records(run.cells, folder / "records.jsonl")
     _write(folder / "results.json", orjson.dumps(summary.results, option=orjson.OPT_INDENT_2) + b"\n")
-    for name, figure in figures.items():
+    for name, figure in figures.files.items():
         _write(folder / name, figure.encode())
     _write(folder / "report.md", report.encode())
+    figures.remove_stale(folder)
     return summary
 
 

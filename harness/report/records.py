@@ -85,7 +85,10 @@ class _Collector:
 
     def add(self, record: Record, path: Path, line: int) -> None:
         self.lines += 1
-        options = options_key(record.options) if record.options else b""
+        try:
+            options = options_key(record.options) if record.options else b""
+        except TypeError as error:
+            raise UsageError(f"{path}, line {line}: unusable options: {error}.") from error
         key = record.backend, record.dataset, record.method, options, record.labels, record.style, record.seed
         if key not in self._cells:
             cell = Cell(*_cell_fields(record))

@@ -35,6 +35,11 @@ def options_key(options: dict[str, Any], *without: str) -> bytes:
     return orjson.dumps(kept, option=orjson.OPT_SORT_KEYS)
 
 
+def all_but_seed(cell: Cell, *without: str) -> Hashable:
+    """What tells cells apart, other than their seed and the options in `without`."""
+    return cell.backend, cell.dataset, cell.method, options_key(cell.options, *without), cell.labels, cell.style
+
+
 class Score(Struct):
     """One cell's counts. `asked` and `right` have a bit for each question of its test set."""
 
@@ -77,8 +82,16 @@ class Arm(Struct, eq=False):
     """The cells that differ only by seed: an entry in the tables, and a side of a comparison."""
 
     scores: list[Score]
-    # The method, with the options that tell it from the others.
-    name: str = ""
+    # The options that tell it from other arms.
+    telling: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.name_without(None)
+
+    def name_without(self, option: str | None) -> str:
+        shown = ", ".join(f"{name}={option_value(self.cell.options[name])}" for name in self.telling if name != option)
+        return f"{self.cell.method} ({shown})" if shown else self.cell.method
 
     @property
     def cell(self) -> Cell:
@@ -123,6 +136,9 @@ class Arm(Struct, eq=False):
 
     def count(self, outcome: str) -> int:
         return sum(score.outcomes[outcome] for score in self.scores)
+
+    def share(self, *outcomes: str) -> float:
+        return sum(map(self.count, outcomes)) / sum(score.total for score in self.scores)
 
     def marks(self, questions: int) -> list[int]:
         return [score.right & questions for score in self.scores]
@@ -213,11 +229,8 @@ def _selection(result: CellResult) -> Selection:
 
 
 def fold_seeds(scores: Iterable[Score]) -> list[Arm]:
-    def all_but_seed(score: Score) -> Hashable:
-        cell = score.cell
-        return cell.backend, cell.dataset, cell.method, options_key(cell.options), cell.labels, cell.style
-
-    arms = [Arm(sorted(seeds, key=lambda score: score.cell.seed)) for seeds in grouped(scores, all_but_seed).values()]
+    alike = grouped(scores, lambda score: all_but_seed(score.cell)).values()
+    arms = [Arm(sorted(seeds, key=lambda score: score.cell.seed)) for seeds in alike]
     _name(arms)
     return arms
 
@@ -231,13 +244,16 @@ def _name(arms: Sequence[Arm]) -> None:
             telling = everywhere | shots | _varying(rivals)
             for arm in rivals:
                 names = sorted(telling & arm.cell.options.keys(), key=lambda name: (name in SETTINGS, name))
-                shown = ", ".join(f"{name}={option_value(arm.cell.options[name])}" for name in names)
-                arm.name = f"{arm.cell.method} ({shown})" if shown else arm.cell.method
+                arm.telling = tuple(names)
 
 
 def _varying(arms: Sequence[Arm]) -> set[str]:
     names = {name for arm in arms for name in arm.cell.options}
-    return {name for name in names if len({option_value(arm.cell.options.get(name)) for arm in arms}) > 1}
+    return {name for name in names if len({_setting_of(arm, name) for arm in arms}) > 1}
+
+
+def _setting_of(arm: Arm, name: str) -> str | None:
+    return option_value(arm.cell.options[name]) if name in arm.cell.options else None
 
 
 class Context:
@@ -251,12 +267,18 @@ class Context:
 
     def setting(self, arm: Arm, *, backend: bool = True, labels: bool = True) -> list[str]:
         cell = arm.cell
+        labels = cell.labels != "none" if cell.method == ZERO_SHOT else labels and len(self.labellings) > 1
         parts = [
             (cell.backend, backend and len(self.backends) > 1),
-            (f"{cell.labels} labels", labels and len(self.labellings) > 1 and cell.method != ZERO_SHOT),
+            (f"{cell.labels} labels", labels),
             (cell.style, len(self.styles) > 1),
         ]
         return [text for text, needed in parts if needed]
+
+    def where(self, arm: Arm) -> str:
+        """Such as `on gsm8k (llm labels, cot)`."""
+        setting = ", ".join(self.setting(arm))
+        return f"on {arm.test_set} ({setting})" if setting else f"on {arm.test_set}"
 
     def label(self, arm: Arm, *, backend: bool = True, labels: bool = True) -> str:
         """Such as `active, llm labels, cot`."""

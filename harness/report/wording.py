@@ -9,6 +9,7 @@ UNKNOWN = "unknown"
 
 # Controls, direction overrides, and what UTF-8 or XML cannot hold. Tabs and newlines are dealt with apart.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LINE_BREAKS = re.compile("[\t\n\r]+")
 
 
 def printable(text: str) -> str:
@@ -16,7 +17,7 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
+    return text.strip() if text.isprintable() else printable(_LINE_BREAKS.sub(" ", text)).strip()
 
 
 def percent(share: float) -> str:

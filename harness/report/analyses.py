@@ -1,0 +1,134 @@
+"""The thesis's analyses: what the model's labels are worth, and which errors examples mend."""
+
+from collections.abc import Iterator, Sequence
+
+from harness.report import markdown
+from harness.report.accuracy import by_labelling
+from harness.report.comparisons import zero_shot_baselines
+from harness.report.figures import Figures
+from harness.report.markdown import Entry
+from harness.report.outline import Outline
+from harness.report.scores import Arm, grouped, shared_questions
+from harness.report.series_figure import Panel, Point, series_figure
+from harness.report.wording import percent, span
+from harness.scoring.statistics import correlation, mean, wilson
+from harness.study.results import PoolFacts, PoolQuestion
+
+_ENTROPY_BINS = 8
+
+Pools = dict[str, list[PoolQuestion]]
+
+
+def analyses_section(outline: Outline, figures: Figures) -> Iterator[str]:
+    pools = _named(outline.run.pools)
+    blocks = [*_unresolved(outline), *_labels(pools), *_clusters(pools, figures), *_uncertainty(pools, figures)]
+    if blocks:
+        yield markdown.heading(2, "Analyses")
+        yield from blocks
+
+
+def _named(pools: Sequence[PoolFacts]) -> Pools:
+    teachers = len({pool.backend for pool in pools}) > 1
+    return {f"{p.dataset}, {p.backend}" if teachers else p.dataset: p.questions for p in pools if p.questions}
+
+
+def _unresolved(outline: Outline) -> Iterator[str]:
+    entries: dict[Arm, Entry] = {}
+    for arm, zero_shot in zero_shot_baselines(outline.complete_arms).items():
+        shared = shared_questions(arm, zero_shot)
+        errors = [shared & ~right for right in zero_shot.marks(shared)]
+        if total := sum(wrong.bit_count() for wrong in errors):
+            left = mean([sum((wrong & ~right).bit_count() for wrong in errors) for right in arm.marks(shared)])
+            entries[arm] = Entry(percent(left / total), [f"of {total / len(errors):,.0f}"])
+    if entries:
+        yield markdown.heading(3, "Zero-shot's errors left unresolved")
+        yield (
+            "Of the questions that zero-shot got wrong, the percent that each method also gets wrong. Any change of"
+            " prompt mends some answers and breaks others, so compare the methods with `random`, not with 100."
+        )
+        tables = list(by_labelling(list(entries), outline.context, entries.__getitem__, 4))
+        yield markdown.folded("By method and dataset", tables)
+
+
+def _labels(pools: Pools) -> Iterator[str]:
+    rows = []
+    for name, questions in pools.items():
+        if questions[0].label_correct is None:
+            continue
+        right = [question for question in questions if question.label_correct]
+        wrong = [question for question in questions if not question.label_correct]
+        share = len(right) / len(questions)
+        rows.append(
+            [
+                name,
+                f"{len(questions):,}",
+                f"{percent(share)}% ({span(*wilson(share, len(questions)))})",
+                " / ".join(_average([question.label_steps for question in side]) for side in (right, wrong)),
+                " / ".join(_average([question.words for question in side]) for side in (right, wrong)),
+            ]
+        )
+    if rows:
+        yield markdown.heading(3, "How often the model's own labels are right")
+        header = ["Pool", "Questions", "Right", "Mean steps, right / wrong", "Mean question words, right / wrong"]
+        yield markdown.table(header, rows, range(1, 5))
+
+
+def _average(values: Sequence[int | None]) -> str:
+    known = [value for value in values if value is not None]
+    return f"{mean(known):.1f}" if known else "–"
+
+
+def _point(shares: Sequence[float]) -> Point:
+    return Point(mean(shares), *wilson(mean(shares), len(shares)))
+
+
+def _clusters(pools: Pools, figures: Figures) -> Iterator[str]:
+    panels, summaries = [], []
+    for name, questions in pools.items():
+        if questions[0].cluster is None or questions[0].label_correct is None:
+            continue
+        clusters = sorted(grouped(questions, lambda question: question.cluster or 0).items())
+        rates = {str(number): _point([not q.label_correct for q in members]) for number, members in clusters}
+        panels.append(Panel(name, list(rates), {"": rates}))
+        shares = [point.share for point in rates.values()]
+        summaries.append(f"{name}: {span(min(shares), max(shares))}% wrong, over {len(shares)} clusters")
+    if panels:
+        title = "Wrong labels by cluster"
+        subtitle = "The share of each cluster's questions that the model labels wrongly, with 95% intervals."
+        yield markdown.heading(3, title)
+        yield markdown.bullets(summaries)
+        yield figures.add("clusters", title, series_figure(title, subtitle, "cluster", panels, ordered=False))
+
+
+def _uncertainty(pools: Pools, figures: Figures) -> Iterator[str]:
+    panels, summaries = [], []
+    for name, questions in pools.items():
+        pairs = sorted(
+            (q.entropy, q.share_correct) for q in questions if q.entropy is not None and q.share_correct is not None
+        )
+        if not pairs:
+            continue
+        r = correlation(*zip(*pairs, strict=True))
+        strength = "no variation to correlate" if r is None else f"r = {r:.2f}".replace("-", "−")
+        summaries.append(f"{name}: {strength}, over {len(pairs):,} questions")
+        points = {
+            f"{mean([entropy for entropy, _ in members]):.2f}": _point([share for _, share in members])
+            for members in _entropy_bins(pairs)
+        }
+        panels.append(Panel(name, list(points), {"": points}))
+    if panels:
+        title = "Uncertainty against accuracy"
+        subtitle = "The share of a pool question's samples that are right, by their entropy, with 95% intervals."
+        yield markdown.heading(3, title)
+        yield "Pearson's r between the entropy of a question's sampled answers and the share of them that are right:"
+        yield markdown.bullets(summaries)
+        yield figures.add("uncertainty", title, series_figure(title, subtitle, "entropy", panels, ordered=True))
+
+
+def _entropy_bins(pairs: Sequence[tuple[float, float]]) -> list[list[tuple[float, float]]]:
+    """One bin for each value where there are few, and otherwise bins of equal width."""
+    bins = grouped(pairs, lambda pair: round(pair[0], 2))
+    if len(bins) > _ENTROPY_BINS:
+        width = max(bins) / (_ENTROPY_BINS - 1)
+        bins = grouped(pairs, lambda pair: round(round(pair[0], 2) / width))
+    return list(bins.values())

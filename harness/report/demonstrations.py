@@ -1,0 +1,67 @@
+"""The report's account of the demonstrations that each cell chose."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from harness.report import markdown
+from harness.report.outline import Outline
+from harness.report.scores import RANDOM, Score
+from harness.report.wording import counted, listed
+
+_MOST_OPEN_ROWS = 30
+_MOST_IDS = 20
+# GitHub stops rendering a long Markdown file, so the text of the examples gets only part of its room.
+_MOST_CHARACTERS = 120_000
+
+
+class _Choice(NamedTuple):
+    test_set: str
+    name: str
+    score: Score
+
+
+def demonstrations_section(outline: Outline) -> Iterator[str]:
+    choices = [
+        _Choice(arm.test_set, outline.context.label(arm) + (f", seed {score.cell.seed}" if many else ""), score)
+        for arm in outline.arms
+        for many in [len(arm.scores) > 1]
+        for score in arm.scores
+        if any(record.demos for record in score.result.records)
+    ]
+    if not choices:
+        return
+    yield markdown.heading(2, "The examples chosen")
+    rows = [[choice.test_set, choice.name, _ids(choice.score)] for choice in choices]
+    table = markdown.table(["Dataset", "Method", "Ids, in prompt order"], rows)
+    yield table if len(rows) <= _MOST_OPEN_ROWS else markdown.folded(f"The ids of {len(rows):,} cells", [table])
+    yield from _texts(choices)
+
+
+def _ids(score: Score) -> str:
+    if score.demos is not None:
+        more = f", and {len(score.demos) - _MOST_IDS} more" if len(score.demos) > _MOST_IDS else ""
+        return ", ".join(score.demos[:_MOST_IDS]) + more
+    uses = Counter(chain.from_iterable([record.demos for record in score.result.records if record.demos]))
+    commonest = listed([f"{demo} ({count:,}×)" for demo, count in uses.most_common(3)])
+    return f"by question, {len(uses):,} in all; most used: {commonest}"
+
+
+def _texts(choices: Sequence[_Choice]) -> Iterator[str]:
+    blocks: list[str] = []
+    room, left_out = _MOST_CHARACTERS, 0
+    for test_set, name, score in sorted(choices, key=lambda choice: choice.score.cell.method == RANDOM):
+        prompt = score.result.prompt
+        if not (prompt and score.demos and all(demo in prompt.turns for demo in score.demos)):
+            continue
+        text = "\n\n".join("\n".join(prompt.turns[demo]) for demo in score.demos)
+        if len(text) > room:
+            left_out += 1
+            continue
+        room -= len(text)
+        blocks += [markdown.strong(f"{test_set}: {name}"), markdown.verbatim(text)]
+    if blocks:
+        yield markdown.folded("Their text", blocks)
+    if left_out:
+        yield f"The text of {counted(left_out, 'cell')} is left out for length. `harness select` prints any of them."

@@ -1,0 +1,85 @@
+"""What the choice of answer reader changes, for a run that was re-scored from files."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from harness.report import markdown
+from harness.report.comparisons import Comparison, compare
+from harness.report.markdown import Entry
+from harness.report.outline import Outline
+from harness.report.records import RescoredRun
+from harness.report.scores import Arm, fold_seeds
+from harness.report.wording import percent, points
+from harness.scoring.statistics import ALPHA
+
+_NOTICEABLE = 0.01
+
+
+class Readings:
+    """The run's arms under each other reader, or under none where they all mark alike."""
+
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        self._arms: dict[str, list[Arm]] = {}
+        other_marks = outline.run.other_marks if isinstance(outline.run, RescoredRun) else {}
+        for reader, marks in other_marks.items():
+            scores = [
+                replace(score, right=outline.index.bits(score.result, own)[1])
+                for score, own in zip(outline.scores, marks, strict=True)
+            ]
+            self._arms[reader] = fold_seeds(scores)
+            if reader == "recorded" and scores == outline.scores:
+                self._arms.clear()
+                return
+
+    def _changes(self) -> list[tuple[float, Arm, Arm]]:
+        pairs = zip(self._arms.get("recorded", []), self._outline.arms, strict=False)
+        return [(now.accuracy - before.accuracy, before, now) for before, now in pairs if now.complete]
+
+    def finding(self) -> Iterator[str]:
+        change, before, now = max(self._changes(), key=lambda item: abs(item[0]), default=(0.0, None, None))
+        if before and now and abs(change) >= _NOTICEABLE:
+            yield (
+                f"How answers are read matters: {now.name} {self._outline.context.where(now)} scores"
+                f" {percent(before.accuracy)}% by the recorded predictions and {percent(now.accuracy)}% by the"
+                f" {self._outline.run.extractor} reader used here."
+            )
+
+    def section(self) -> Iterator[str]:
+        if not self._arms:
+            return
+        outline, reader = self._outline, self._outline.run.extractor
+        yield markdown.heading(2, "What the reader changes")
+        yield (
+            f"The same replies, read in other ways; the rest of this report uses `{reader}`. `recorded` is the"
+            " file's own prediction, `last` a reply's last number or letter, and `stated` the answer it commits to."
+        )
+        before, _ = compare(self._arms["recorded"])
+        rows: list[list[str | Entry]] = [
+            [now.arm.test_set, outline.context.label(now.arm), now.baseline_name, _conclusion(old), _conclusion(now)]
+            for old, now in zip(before, outline.comparisons, strict=True)
+            if min(old.p_holm, now.p_holm) < ALPHA
+        ]
+        if rows:
+            yield "Every comparison whose prompts differ (Holm p under 0.05) by either reading:"
+            yield markdown.table(["Dataset", "Method", "Against", "recorded", reader], rows)
+        accuracies = [
+            [
+                arms[-1].test_set,
+                outline.context.label(arms[-1]),
+                *(percent(arm.accuracy) for arm in arms),
+                points(arms[-1].accuracy - arms[0].accuracy),
+            ]
+            for arms in zip(*self._arms.values(), outline.arms, strict=True)
+            if arms[-1].complete
+        ]
+        header = ["Dataset", "Method", *self._arms, reader, "Change"]
+        yield markdown.folded("Accuracy by each reader", [markdown.table(header, accuracies, range(2, len(header)))])
+
+
+def _conclusion(comparison: Comparison) -> Entry:
+    difference = points(comparison.test.difference)
+    if comparison.verdict != "not shown":
+        return Entry(f"{difference}, {comparison.verdict}", bold=True)
+    return Entry(f"{difference}, {'these prompts only' if comparison.p_holm < ALPHA else 'not shown'}")
