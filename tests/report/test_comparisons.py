@@ -1,0 +1,142 @@
+import pytest
+from report.made_runs import cell, marks, run, seeds
+
+from harness.report.folder import write_report
+
+
+@pytest.fixture
+def compared(tmp_path):
+    def comparisons(*cells):
+        return write_report(run(*cells), tmp_path).results["comparisons"]
+
+    return comparisons
+
+
+def test_large_differences_get_verdicts_in_both_directions(compared):
+    found = compared(*seeds(0.5), cell("good", marks(0.95)), cell("bad", marks(0.05)), cell("same", marks(0.52)))
+    assert [(c["method"], c["verdict"]) for c in found] == [("good", "better"), ("bad", "worse"), ("same", "not shown")]
+    assert all((abs(c["difference"]) > c["needed"]) == (c["verdict"] != "not shown") for c in found)
+
+
+def test_one_seed_gives_no_verdict_and_says_how_many_to_add(tmp_path):
+    summary = write_report(run(*seeds(0.3, 1), cell("active", marks(0.95))), tmp_path)
+    (found,) = summary.results["comparisons"]
+    assert found["p_holm"] < 1e-6
+    assert (found["verdict"], found["luck"], found["needed"], found["seeds_to_add"]) == (
+        "not shown",
+        "unknown",
+        None,
+        3,
+    )
+    assert any(sentence.startswith("Add 3 seeds of random") for sentence in summary.finding)
+
+
+def test_the_seeds_advised_do_settle_the_difference(compared):
+    (before,) = compared(*seeds(0.5, 2), cell("active", marks(0.63)))
+    assert before["verdict"] == "not shown"
+    assert before["seeds_to_add"] > 2
+    (after,) = compared(*seeds(0.5, 2 + before["seeds_to_add"]), cell("active", marks(0.63)))
+    assert after["verdict"] == "better"
+
+
+def test_seeds_that_give_a_method_the_same_examples_are_one_draw(compared):
+    repeats = [cell("diverse", marks(0.7), seed=seed) for seed in range(4)]
+    for record in (record for result in repeats for record in result.records):
+        record.demos = ["a", "b"]
+    assert compared(*seeds(0.5), *repeats)[0]["needed"] == compared(*seeds(0.5), repeats[0])[0]["needed"]
+
+
+def test_the_baseline_has_the_same_k_and_teacher_where_it_can(compared):
+    found = compared(
+        *seeds(0.5, 1, k=2),
+        *seeds(0.5, 1, k=8),
+        *seeds(0.5, 1, k=8, teacher="big"),
+        cell("active", marks(0.5), k=8),
+        cell("active", marks(0.5), k=8, teacher="big"),
+        cell("active", marks(0.5), k=3),
+    )
+    assert [c["baseline_options"] for c in found] == [{"k": 8}, {"k": 8, "teacher": "big"}, {"k": 2}]
+
+
+@pytest.mark.parametrize("other", [{"labels": "llm"}, {"style": "standard"}])
+def test_without_a_like_random_the_baseline_is_zero_shot(compared, other):
+    found = compared(cell("zero-shot", marks(0.5)), *seeds(0.5), cell("active", marks(0.9), **other))
+    assert [(c["method"], c["baseline"]) for c in found] == [("active", "zero-shot"), ("random", "zero-shot")]
+    assert (found[0]["verdict"], found[0]["seeds_to_add"]) == ("not shown", 4)
+
+
+@pytest.mark.parametrize("other", [{"split": "validation"}, {"samples": 5}, {"dataset": "other"}, {"backend": "b"}])
+def test_unlike_conditions_are_never_compared(compared, other):
+    found = compared(cell("zero-shot", marks(0.5)), *seeds(0.5), cell("active", marks(0.9), **other))
+    assert [c["method"] for c in found] == ["random"]
+
+
+def test_zero_shot_of_the_same_style_is_preferred(compared):
+    styles = [cell("zero-shot", marks(0.5), style=style) for style in ("cot", "standard")]
+    assert compared(*styles, *seeds(0.5, style="standard"))[0]["baseline_style"] == "standard"
+
+
+def test_each_table_and_each_kind_is_its_own_family(compared):
+    found = compared(
+        cell("zero-shot", marks(0.2)),
+        cell("zero-shot", marks(0.5), backend="other"),
+        *seeds(0.5),
+        *seeds(0.5, labels="llm"),
+        cell("active", marks(0.6)),
+        cell("diverse", marks(0.5)),
+        cell("active", marks(0.6), labels="llm"),
+    )
+    assert {c["family"]: c["family_size"] for c in found} == {
+        "method/main/sums/human/cot": 2,
+        "method/main/sums/llm/cot": 1,
+        "few-shot/main/sums": 2,
+        "backend/sums": 1,
+    }
+
+
+@pytest.mark.parametrize(
+    ("method", "accuracy", "luck", "verdict"),
+    [
+        ("zero-shot", 0.6, "none", "better"),
+        ("diverse", 0.6, "assumed", "not shown"),
+        ("diverse", 0.1, "assumed", "worse"),
+    ],
+)
+def test_backends_are_compared_with_the_first(compared, method, accuracy, luck, verdict):
+    (found,) = compared(cell(method, marks(0.5, 1000, 1)), cell(method, marks(accuracy, 1000, 2), backend="other"))
+    assert (found["backend"], found["baseline"], found["luck"], found["verdict"]) == ("other", "main", luck, verdict)
+
+
+def test_a_student_is_compared_with_its_teacher(compared):
+    (found,) = compared(cell("active", marks(0.9)), cell("active", marks(0.2), backend="small", teacher="main"))
+    assert (found["kind"], found["baseline"]) == ("backend", "main")
+
+
+def test_missing_questions_are_left_out_of_both_sides(compared, tmp_path):
+    (found,) = compared(cell("random", [True, False, False, True]), cell("active", [True, True, None, None]))
+    assert (found["questions"], found["partial"], found["difference"]) == (2, True, 0.5)
+    assert "2\u00a0shared questions" in (tmp_path / "report.md").read_text()
+
+
+def test_an_id_that_names_two_questions_is_not_paired(compared, tmp_path):
+    active = cell("active", [True, True, True])
+    active.records[0].question = "Another question?"
+    (found,) = compared(cell("random", [False, True, True]), active)
+    assert (found["questions"], found["difference"]) == (2, 0)
+    assert "different questions or gold answers under 1 id" in (tmp_path / "report.md").read_text()
+
+
+def test_cells_that_share_no_question_are_not_compared(compared, tmp_path):
+    assert compared(cell("random", [True, None]), cell("active", [None, True])) == []
+    assert "Not compared" in (tmp_path / "report.md").read_text()
+
+
+def test_a_failed_cell_is_not_compared_but_stays_in_its_family(compared):
+    (found,) = compared(*seeds(0.5), cell("active", marks(0.65)), cell("diverse", ["failed", *marks(1, 199)]))
+    assert (found["method"], found["family_size"]) == ("active", 2)
+    assert found["p_holm"] == pytest.approx(2 * found["p"])
+
+
+def test_an_incomplete_random_is_not_replaced_by_zero_shot(compared):
+    broken = cell("random", ["failed", *marks(0.5, 199)], seed=9)
+    assert compared(cell("zero-shot", marks(0.1)), *seeds(0.5), broken, cell("active", marks(0.99))) == []
