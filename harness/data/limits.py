@@ -21,8 +21,12 @@ def check_size(path: Path, size: int, limit: int, unit: str) -> None:
         raise UsageError(f"{path}: more than the limit of {limit:,} {unit}. Use a sample of its rows and columns.")
 
 
+def check_row_count(path: Path, count: int) -> None:
+    check_size(path, count, MAX_ROWS, "rows")
+
+
 def limited(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
     """The rows, refused as soon as there is one too many."""
     for count, row in enumerate(rows, 1):
-        check_size(path, count, MAX_ROWS, "rows")
+        check_row_count(path, count)
         yield row

@@ -36,9 +36,11 @@ def cell_text(cell: object) -> str:
     if isinstance(cell, str):
         if len(cell) > MAX_CELL_CHARACTERS:
             raise ValueError(f"has {len(cell):,} characters, and the limit is {MAX_CELL_CHARACTERS:,}")
-        if not cell.isascii() and _SURROGATE.search(cell):
-            raise ValueError("holds half of a Unicode character (a lone surrogate)")
-        return trim(cell).replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ")
+        if not cell.isascii():
+            if _SURROGATE.search(cell):
+                raise ValueError("holds half of a Unicode character (a lone surrogate)")
+            cell = unicodedata.normalize("NFC", cell).replace("\u00a0", " ")
+        return trim(cell).replace("\r\n", "\n").replace("\r", "\n")
     if is_blank(cell):
         return ""
     if isinstance(cell, bool):

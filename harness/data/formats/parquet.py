@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow
 import pyarrow.parquet
 
-from harness.data.limits import MAX_ROWS, MAX_UNPACKED_BYTES, check_size
+from harness.data.limits import MAX_UNPACKED_BYTES, check_row_count, check_size
 from harness.data.table import Table, filled
 from harness.errors import UsageError
 
@@ -16,7 +16,7 @@ def read_parquet(path: Path, data: bytes, expected: Set[str]) -> Table:
     try:
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
         groups = map(file.metadata.row_group, range(file.num_row_groups))
-        check_size(path, file.metadata.num_rows, MAX_ROWS, "rows")
+        check_row_count(path, file.metadata.num_rows)
         check_size(path, sum(group.total_byte_size for group in groups), MAX_UNPACKED_BYTES, "bytes unpacked")
         columns = file.read(use_threads=False)
         keys = [table.add_column(name) for name in columns.column_names]

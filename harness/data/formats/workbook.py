@@ -9,11 +9,13 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from harness.data.limits import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES, check_size
+from harness.data.limits import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES, check_row_count, check_size
 from harness.data.table import GridRow, Table, fill_from_grid, header_likeness, top_rows
 from harness.errors import UsageError, unknown
 
 _LAST_CELL = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
+# zipfile has no one error for a damaged archive.
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
 def read_workbook(path: Path, data: bytes, expected: Set[str], sheet: str | None) -> Table:
@@ -21,7 +23,7 @@ def read_workbook(path: Path, data: bytes, expected: Set[str], sheet: str | None
         _check_unpacked_size(path, data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         grids = {name: _grid(workbook, name) for name in _sheets_to_try(path, workbook, sheet)}
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except _DAMAGE as error:
         raise UsageError(
             f"{path}: not a workbook that can be read ({error}). Save it again as .xlsx, with no password."
         ) from error
@@ -37,6 +39,7 @@ def read_workbook(path: Path, data: bytes, expected: Set[str], sheet: str | None
     if len(rivals) > 1:
         raise UsageError(f'{path}: several sheets hold questions ({", ".join(rivals)}). Name one: sheet = "{best}".')
     table = Table(path, unit=f"sheet {best!r}, row")
+    check_row_count(path, len(grids[best]))
     fill_from_grid(table, grids[best], expected)
     return table
 
@@ -51,7 +54,7 @@ def _sheets_to_try(path: Path, workbook: CalamineWorkbook, sheet: str | None) ->
 
 
 def _grid(workbook: CalamineWorkbook, name: str) -> list[GridRow]:
-    sheet = workbook.get_sheet_by_name(name)
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     return list(enumerate(sheet.to_python(), sheet.start[0] + 1)) if sheet.start else []
 
 
