@@ -52,4 +52,4 @@ def end_of_turn(text: str, question: str) -> int:
 
 def _asks_anew(turn: str, question: str) -> bool:
     restates = bool(question) and question[:40] in turn
-    return not restates and ("?" in turn.partition("\n")[0] or "\nA:" in turn)
+    return not restates and (not turn.strip() or "?" in turn.partition("\n")[0] or "\nA:" in turn)

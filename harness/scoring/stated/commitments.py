@@ -36,7 +36,7 @@ _SINGLED_OUT = re.compile(
 _SUPPOSING = re.compile(r"\b(?:if|had|otherwise|unless|were|might|suppose)\b|\([^)]{8,}+\Z")
 _OPENS_WORKING = ("let's ", "let us ", "let me ", "first,", "step 1", "to find ", "to solve ", "to determine ")
 _LEAD_IN = re.compile(r"(?:[\s:>✅👉➡️]|[*#$]++(?=[\s:])|\\\[|```[a-z]*+|- )*+")
-_JSON_VALUE = re.compile(r"\"((?:[^\"\\\n]|\\.)*+)\"|'([^'\n]*+)'|\[([^\]]*+)\]|([^,}\n\"]*+)[,}\n]")
+_JSON_VALUE = re.compile(r"\"((?:[^\"\\\n]|\\.)*+)\"|'([^'\n]*+)'|\[([^\]]*+)\]|((?:[^,}\n\"]|,(?=[0-9]))*+)[,}\n]")
 _BRACE = re.compile(r"[{}]")
 # A cut may fall inside a number or a word, so it takes a closing mark or a new clause to show that neither goes on.
 _FINISHED = re.compile(r".*(?:[^0-9][.!)]|\S\*\*|[.!] )\Z|.*?(?=, [a-z]| (?:because|since|as|which) )")
@@ -114,7 +114,7 @@ def _after_hashes(text: str, start: int, truncated: bool) -> Commitment | None:
 def _announced(text: str, link: re.Match[str], truncated: bool) -> Commitment | None:
     lead_in = _LEAD_IN.match(text, link.end(), link.end() + _LONGEST)
     start = lead_in.end() if lead_in else link.end()
-    if link[0] in ('":', '" :', "':"):
+    if link[0].replace(" ", "") in ('":', "':"):
         value = _JSON_VALUE.match(text, start, start + _LONGEST)
         # The other fields explain the answer; they do not revise it.
         return (value[value.lastindex or 0], len(text)) if value else None

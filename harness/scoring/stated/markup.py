@@ -26,6 +26,7 @@ _SYMBOLS = {
     "Rightarrow": " so ",
 }
 _CALCULATOR_NOTE = re.compile(r"<<[^<>\n]*+>>")
+_ITALICS = re.compile(r"\*(?<![^\s(]\*)(?! )([^*]++)(?<! )\*(?![\w(])")
 _TAG = re.compile(r"</?(?:answer|b|strong|em|p|br)>", re.IGNORECASE)
 _THOUSANDS_GAP = re.compile(r"(?<=[0-9])(?:\\[,; ]|,\\[!,] ?|[\u00a0\u2009\u202f])(?=[0-9]{3}(?![0-9]))")
 _REPEATING = re.compile(r"(?<![0-9])([0-9]{1,9})\.([0-9]{0,9})\\(?:overline|bar)\{([0-9]{1,9})\}")
@@ -42,7 +43,8 @@ def plain(text: str) -> str:
         text = _TAG.sub(" ", _CALCULATOR_NOTE.sub("", text))
     if "\\" in text or "{" in text:
         text = _without_latex(text)
-    return text.replace("**", "").replace("`", "").strip()
+    text = text.replace("**", "").replace("`", "")
+    return (_ITALICS.sub(r"\1", text) if "*" in text else text).strip()
 
 
 def _without_latex(text: str) -> str:

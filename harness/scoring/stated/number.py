@@ -7,8 +7,17 @@ from itertools import islice
 from harness.scoring.stated.asked import NO_ANSWER, Asked
 from harness.scoring.stated.markup import plain
 from harness.scoring.stated.numerals import Numeral, number_words, numerals
-from harness.scoring.stated.quantities import is_given, is_setting, joined, stands_alone, subject
-from harness.scoring.stated.sentences import breaks_off, closing, concludes, from_the_end, gives_up, without_remarks
+from harness.scoring.stated.quantities import AND, is_given, is_setting, stands_alone, subject
+from harness.scoring.stated.sentences import (
+    breaks_off,
+    closing,
+    concludes,
+    from_the_end,
+    gives_up,
+    is_remark,
+    without_remarks,
+)
+from harness.scoring.stated.units import joined
 
 _MOST_SENTENCES = 8
 _WORKING = 300
@@ -23,6 +32,12 @@ _DENIAL = re.compile(r"none|null|unknown|undefined|n/a|infinit|∞|impossible|in
 _DESCRIPTION = re.compile(r"(?:not|correct|right|wrong|in|an?|\w+(?:ed|ble|ent)|valid|given|the same|less|greater)\b")
 _SECOND_THOUGHT = re.compile(r"\b(?:However|But|Actually|Wait|[Rr]ound(?:ed|ing)?)\b")
 _SUPPOSITION = re.compile(r"\b(?:[Ii]f|[Hh]ad)\b[^.]*\bwould\b")
+_NOTHING = re.compile(
+    r"(?:not|n't) (?:\w++ ){1,3}?any(?:thing)?\b(?! further| other| (?:\w++ )?(?:inform|solution))"
+    r"|\b(?:no \w++|nothing|none) (?:left|remain)"
+)
+_PROMISES = ("First,", "Let's ", "Now, let's", "Next, let's", "So we need to find", "Now we need to find")
+_PRONOUNS = ("This ", "That ", "They ", "These ")
 _BOLD = re.compile(r"\*\*([^*]++)\*\*")
 
 
@@ -39,16 +54,16 @@ def committed(said: str, asked: Asked) -> str | None:
     if spaced := _SPACED_THOUSANDS.match(text):
         return committed(spaced[0].replace(" ", ""), asked)
     first, *others = joined(text, found, asked.question, "")
-    if _HEDGES.fullmatch(text, 0, first[1]):
-        if stands_alone(text, first):
-            has_rival = others and _RIVAL.match(text, first[2]) and not _same_amount(first[0], others[0][0])
-            return NO_ANSWER if has_rival else first[0]
-        if len(found) == 1:
+    opens = _HEDGES.fullmatch(text, 0, first[1]) is not None
+    if opens and stands_alone(text, first):
+        if others and _RIVAL.match(text, first[2]) and not _same_amount(first[0], others[0][0]):
             return NO_ANSWER
-    if _DESCRIPTION.match(text) and not text.startswith(("a total", "in total")):
+        if not (others and AND.fullmatch(text, first[2], others[0][1])):
+            return first[0]
+    elif _DESCRIPTION.match(text) and not text.startswith(("a total", "in total")):
         return None
     answer = in_sentence(said, asked.question, "")
-    return NO_ANSWER if answer is None and _HEDGES.fullmatch(text, 0, first[1]) else answer
+    return NO_ANSWER if answer is None and opens else answer
 
 
 def concluded(text: str, asked: Asked) -> str | None:
@@ -56,6 +71,8 @@ def concluded(text: str, asked: Asked) -> str | None:
     if breaks_off(text):
         return None
     sentence, start = next(from_the_end(text), ("", 0))
+    if "=" not in sentence and _is_unfinished(sentence, start):
+        return None
     if concludes(sentence) and (answer := _result(sentence, start, text, asked.question)) is not None:
         return answer
     main = without_remarks(text)
@@ -70,21 +87,31 @@ def revised(said: str, rest: str, asked: Asked) -> str | None:
         return None
     opens_with_words = plain(said)[:2].isalpha() and not _bold_values(said)
     heads_a_list = opens_with_words and rest.startswith("- ") and ":" in said
-    works_on = _SECOND_THOUGHT.search(rest) or (opens_with_words and "=" in rest)
-    return (concluded(rest, asked) or None) if heads_a_list or (works_on and concludes(closing(rest))) else None
+    works_on = _SECOND_THOUGHT.search(rest) or ((opens_with_words or "=" in said) and "=" in rest)
+    last = closing(rest)
+    if heads_a_list or (works_on and concludes(last)) or " round " in last:
+        return concluded(rest, asked) or None
+    return None
+
+
+def _is_unfinished(sentence: str, start: int) -> bool:
+    """Whether a last sentence promises more working, or trails off in words after some."""
+    if sentence.endswith("."):
+        return sentence.startswith(_PROMISES) and not is_remark(sentence)
+    trails_off = start > _WORKING and sentence[-1:].isalpha() and not is_remark(sentence)
+    return trails_off and not numerals(sentence) and not number_words(sentence)
 
 
 def _last_result(text: str, question: str) -> str | None:
     afterthought = None
     for sentence, start in islice(from_the_end(text), _MOST_SENTENCES):
         answer = _result(sentence, start, text, question)
-        if answer is None:
+        if answer is None or sentence.endswith("?"):
             continue
-        is_marked = concludes(sentence) or bool(_bold_values(sentence))
         if afterthought:
-            return answer if answer and is_marked else afterthought
-        # A plain sentence that only repeats one of the question's numbers yields to a conclusion just before it.
-        if not answer or is_marked or "=" in sentence or not is_given(answer, question):
+            return answer if answer and (concludes(sentence) or _bold_values(sentence)) else afterthought
+        # `This fills all 4 crates` repeats one of the question's numbers, and is about the result before it.
+        if not (answer and sentence.startswith(_PRONOUNS) and "=" not in sentence and is_given(answer, question)):
             return answer
         afterthought = answer
     return afterthought
@@ -92,8 +119,10 @@ def _last_result(text: str, question: str) -> str | None:
 
 def _result(sentence: str, start: int, text: str, question: str) -> str | None:
     answer = in_sentence(sentence, question, text[max(start - _WORKING, 0) : start])
-    may_give_up = answer is None or "not " in sentence or "n't" in sentence
-    return NO_ANSWER if may_give_up and gives_up(sentence) else answer
+    if answer and "not " not in sentence and "n't" not in sentence:
+        return answer
+    main_clause = sentence.rpartition(", " if sentence.startswith("Since") else ", so ")[2]
+    return NO_ANSWER if gives_up(main_clause if answer else sentence) else answer
 
 
 def in_sentence(sentence: str, question: str, working: str) -> str | None:
@@ -101,18 +130,24 @@ def in_sentence(sentence: str, question: str, working: str) -> str | None:
     text = plain(sentence)
     every = numerals(text)
     if len(every) > 1:
+        # Some replies run their lines together, with no full stop before the conclusion.
+        if every[-1][1] > (therefore := text.rfind(" Therefore")) > 0:
+            return in_sentence(text[therefore + 1 :], question, text[:therefore])
         every = joined(text, every, question, working)
     found = [numeral for numeral in every if stands_alone(text, numeral)]
     if all(is_setting(text, numeral) and is_given(numeral[0], question) for numeral in found):
         words = [word for word in number_words(text) if _counts(text, word, working)]
         found = words or found
     if not found:
-        return NO_ANSWER if every and ("=" in text or concludes(text)) else None
+        if every:
+            return NO_ANSWER if "=" in text or "+" in text or concludes(text) else None
+        is_nothing = (concludes(text) or ", so " in text) and _NOTHING.search(text) and not gives_up(text)
+        return "0" if is_nothing else None
     if len(found) == 1:
         return found[0][0]
     if "either" in text:
         return NO_ANSWER
-    return subject(text, found, question, working, _bold_values(sentence))[0]
+    return subject(text, found, question, working, _bold_values(sentence))
 
 
 def _bold_values(sentence: str) -> set[str]:

@@ -27,7 +27,7 @@ _NUMERAL = re.compile(
     r"|(?:[eE]| ?[x×*] ?10\^)(?P<exponent>[-+]?[0-9]++)"
     r"|(?P<clock>:00)\b)?+"
     rf"(?: (?P<scale>{'|'.join(_SCALES)})\b)?+"
-    r"(?P<symbolic>\^(?=[-0-9(a-z])| ?[√π]|/[√π(]|:[0-9]++|\.[0-9]++|[xynkKM]\b)?+"
+    r"(?P<symbolic>\^(?=[-0-9(a-z])| ?[√π]|/[√π(]|:[0-9]++|\.[0-9]++|[abnqrtwxyzkKM]\b)?+"
 )
 _WORD = re.compile(r"[a-z]++")
 

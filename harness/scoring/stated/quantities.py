@@ -5,10 +5,11 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 
-from harness.scoring.stated.numerals import Numeral, number_words, numerals, spell
+from harness.scoring.stated.numerals import Numeral, number_words, numerals
+from harness.scoring.stated.units import fit
 
 _OPERATOR_AFTER = re.compile(
-    r"%?+\)?+(?: [A-Za-z/]++){0,3}?(?: \([^()]*+\))?+"
+    r"\)[xyn]\b|%?+\)?+(?: [A-Za-z/]++){0,3}?(?: \([^()]*+\))?+"
     r" ?(?:[-+×÷*/=≈x]|plus|minus|times|(?:divided|multiplied) by) ?\(*+(?:[$0-9-]|[xyn]\b)"
 )
 _OPERATORS_BEFORE = ("+", "×", "÷", "*", "/", " x", " plus", " minus", "divided by", "multiplied by")
@@ -18,30 +19,13 @@ _ASIDE = re.compile(
 )
 _INFERENCES = (", so ", " Therefore", " means ", " rounds ", " total of ", " totals ", "which equals ", " gives ")
 _LINKING = ("= ", "≈ ", " is ", " are ", " be ", " was ", "equals ", "equal to ", "total of ", ": ", "approximately ")
-_SETTING = (
-    "in for of on at over after per every each the all these those his her their than with from within during "
-    "first last next other day week year by to into among between"
-).split()
+_SETTING = re.compile(
+    r"(?:in|for|of|on|at|over|after|per|every|each|the|all|these|those|his|her|their|than|with|from|within|during"
+    r"|first|last|next|other|day|week|year|by|to|into|among|between)"
+)
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
-_COUNTED = re.compile(r"(?:[Hh]ow (?:many|much)|number of)(?: more| fewer| total| of the)?+ ([a-z]++(?: [a-z]++)?)")
-_MEASURED = re.compile(
-    r"\bin ((?:second|minute|hour|day|week|month|year|cent|dollar|inche|[a-z]*(?:meter|gram))s|feet)\b"
-)
-_NOT_UNITS = frozenset(("doe", "did", "do", "will", "would", "i", "are", "wa", "were", "can", "ha", "have", "of", "in"))
-_UNIT = re.compile(r" ?(%|[A-Za-z]++(?: [a-z]++){0,2})")
-_COMPOUND = re.compile(
-    r" (hour|minute|year|week|f[eo][eo]t|dollar|pound)s?,?(?: and)? [0-9]++ (minute|second|month|day|inch|cent|ounce)"
-)
-_PARTS_IN = {
-    ("hour", "minute"): 60,
-    ("minute", "second"): 60,
-    ("year", "month"): 12,
-    ("week", "day"): 7,
-    ("feet", "inch"): 12,
-    ("foot", "inch"): 12,
-    ("dollar", "cent"): 100,
-    ("pound", "ounce"): 16,
-}
+_ROUNDING = re.compile(r"(?:\b(?:or|is) (?:approximately|about|roughly)|\bround\w*+(?: \w++){0,5}? to) \Z")
+AND = re.compile(r"(?:%|(?: [a-z-]++){1,4}?),? and ")
 
 
 def stands_alone(sentence: str, numeral: Numeral) -> bool:
@@ -64,54 +48,55 @@ def is_setting(sentence: str, numeral: Numeral) -> bool:
     ):
         return True
     before = sentence[max(start - 10, 0) : start].lower()
-    return before[:-1].rpartition(" ")[2] in _SETTING and not before.endswith("total of ")
+    return bool(_SETTING.fullmatch(before[:-1].rpartition(" ")[2])) and not before.endswith("total of ")
 
 
 def is_given(value: str, question: str) -> bool:
     return value in _given(question)
 
 
-def joined(sentence: str, found: list[Numeral], question: str, working: str) -> list[Numeral]:
-    """The numbers, with `2 hours and 30 minutes` as one: in minutes if the question or the working is, or in hours."""
-    for index, ((whole, start, middle), (part, _, end)) in enumerate(pairwise(found)):
-        units = _COMPOUND.match(sentence, middle)
-        if units and whole and part and (size := _PARTS_IN.get((units[1], units[2]))):
-            total = Fraction(whole) * size + Fraction(part)
-            asked = _asked_units(question)
-            in_parts = any(unit.startswith(units[2]) for unit in asked) or (
-                units[1] not in asked and f"{total} " in working
-            )
-            return [*found[:index], (spell(total if in_parts else total / size), start, end), *found[index + 2 :]]
-    return found
-
-
-def subject(sentence: str, found: list[Numeral], question: str, working: str, bold: set[str]) -> Numeral:
-    """The likeliest of several numbers, the first of equals. `working` is the text that leads up to the sentence."""
+def subject(sentence: str, found: list[Numeral], question: str, working: str, bold: set[str]) -> str:
+    """The likeliest of several numbers, or "" for parts with no total. `working` leads up to the sentence."""
     asides = [match.span() for match in _ASIDE.finditer(sentence)]
     last_equals = max(sentence.rfind("="), sentence.rfind("≈"))
     result = next((start for _, start, _ in found if start > last_equals >= 0), None)
     last_inference = max(map(sentence.rfind, _INFERENCES))
     last_worked = _last_result(working)
-    given, asked = _given(question), _asked_units(question)
+    given = _given(question)
 
     def weight(numeral: Numeral) -> int:
-        value, start, end = numeral
-        unit = _UNIT.match(sentence, end)
-        words = [word.rstrip("s") for word in unit[1].split()] if unit else [""]
+        value, start, _ = numeral
         return (
-            12 * (value in bold)
-            + 6 * (start == result)
-            + 4 * (words[0] in asked or (sentence[start] == "$" and "$" in asked))
-            + 3 * (not asked.isdisjoint(words))
-            + 3 * (value not in given)
+            14 * (value in bold)
+            + 7 * (start == result)
+            + 3 * fit(sentence, numeral, question)
             + 3 * (start > last_inference >= 0)
             + (value == last_worked)
             + sentence.endswith(_LINKING, 0, start)
             - 2 * is_setting(sentence, numeral)
-            - 7 * any(left <= start < right for left, right in asides)
+            - 3 * (value in given and value != last_worked)
+            - 3 * (value in given and _echoes(sentence, numeral, question))
+            - 8 * any(left <= start < right for left, right in asides)
         )
 
-    return max(found, key=weight)
+    best = max(found, key=weight)
+    for one, following in pairwise(found):
+        between = sentence[one[2] : following[1]]
+        if one is best and _ROUNDING.search(between) and abs(Fraction(one[0]) - Fraction(following[0])) < 1:
+            return following[0]
+        if best in (one, following) and AND.fullmatch(between) and one[0] != following[0]:
+            other = following if best is one else one
+            equally_asked = fit(sentence, one, question) == fit(sentence, following, question)
+            if equally_asked and weight(best) - weight(other) <= 4:
+                return ""
+    return best[0]
+
+
+def _echoes(sentence: str, numeral: Numeral, question: str) -> bool:
+    """Whether a number has the same word after it as in the question."""
+    _, start, end = numeral
+    word_end = sentence.find(" ", end + 1)
+    return sentence[start : word_end if word_end >= 0 else None].rstrip(".,") in question
 
 
 def _last_result(working: str) -> str | None:
@@ -123,19 +108,3 @@ def _last_result(working: str) -> str | None:
 @lru_cache(maxsize=4096)
 def _given(question: str) -> frozenset[str]:
     return frozenset(value for value, _, _ in numerals(question) + number_words(question))
-
-
-@lru_cache(maxsize=4096)
-def _asked_units(question: str) -> frozenset[str]:
-    """The singular words for what the question's last sentence counts or measures."""
-    asking = question[-300:].rstrip().rpartition(". ")[2]
-    named = " ".join(_COUNTED.findall(asking) + _MEASURED.findall(asking))
-    units = {word.rstrip("s") for word in named.split()} - _NOT_UNITS
-    units.update(word for word in ("more", "fewer", "longer", "less") if f" {word} " in asking)
-    if "percent" in asking:
-        units |= {"%", "percent"}
-    elif "dollar" in units or (
-        "$" in question and "cent" not in units and "many" not in asking and "long" not in asking
-    ):
-        units.add("$")
-    return frozenset(units)

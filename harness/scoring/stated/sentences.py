@@ -28,7 +28,8 @@ _GIVING_UP = re.compile(
     r"(?:determin|answer|solv|calculat|tell|say|know|find|provide|give an? )"
     r"|(?:n't|not) (?:\w++ ){0,2}?(?:enough|sufficient) (?:inform|data)|insufficient (?:inform|data)"
     r"|(?:more|additional) information|\bno (?:\w++ )?(?:solution|answer)|(?:n't|not) know|undetermined|unsolvable"
-    r"|(?:error|mistake) in the (?:problem|question)"
+    r"|(?:error|mistake) in the (?:problem|question|calcul)|made (?:a mistake|an error)|n't make sense"
+    r"|(?:cannot|can't) (?:have|be) (?:a )?negative|^therefore, it(?:'s| is) (?:not |im)possible"
 )
 _DANGLING = re.compile(
     r"(?:[=×÷(,:<]|\s[-+/$*x]|<<[^>]*+|\s(?:[Tt]he|of|is|are|to|and|so|has|be|by|for|we|Therefore|Thus|So))\Z"
@@ -103,9 +104,14 @@ def gives_up(sentence: str) -> bool:
 def breaks_off(text: str) -> bool:
     """Whether a reply stops in mid-thought or in a loop. Records from other tools have no finish reason to say so."""
     finished = text.endswith(".")
-    if not finished and (_DANGLING.search(text[-40:]) or (text.startswith("{") and "}" not in text[-40:])):
+    if not finished and (_DANGLING.search(text[-40:]) or _is_left_open(text)):
         return True
     return len(text) > 500 and _loops(text[-WINDOW:], finished)
+
+
+def _is_left_open(text: str) -> bool:
+    in_json = text.startswith(("{", "```json")) and "}" not in text[-40:]
+    return in_json or text.rfind("\\[") > text.rfind("\\]") or text.rfind("\\(") > text.rfind("\\)")
 
 
 def _loops(text: str, finished: bool) -> bool:
@@ -120,5 +126,8 @@ def _loops(text: str, finished: bool) -> bool:
     shape = last.translate(_NO_NUMBERS)
     if shapes.count(shape) > (2 if finished else 4):
         return True
-    begins_again = bool(shape.strip()) and any(other.startswith(shape) and other != shape for other in shapes)
+    if shape.strip():
+        begins_again = any(other.startswith(shape) and other != shape for other in shapes)
+    else:
+        begins_again = f"\n{last} " in text[-200:]
     return not finished and begins_again and len(shapes) - len(set(shapes)) >= _LOOP_REPEATS
