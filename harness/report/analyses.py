@@ -15,6 +15,7 @@ from harness.scoring.statistics import correlation, mean, wilson
 from harness.study.results import PoolFacts, PoolQuestion
 
 _ENTROPY_BINS = 8
+_MOST_OPEN_ENTRIES = 20
 
 Pools = dict[str, list[PoolQuestion]]
 
@@ -47,7 +48,7 @@ def _unresolved(outline: Outline) -> Iterator[str]:
             " prompt mends some answers and breaks others, so compare the methods with `random`, not with 100."
         )
         tables = list(by_labelling(list(entries), outline.context, entries.__getitem__, 4))
-        yield markdown.folded("By method and dataset", tables)
+        yield from tables if len(entries) <= _MOST_OPEN_ENTRIES else [markdown.folded("By method and dataset", tables)]
 
 
 def _labels(pools: Pools) -> Iterator[str]:

@@ -75,6 +75,11 @@ class Comparison(Struct):
         return self.baseline.cell.backend if self.kind == "backend" else self.baseline.name
 
     @property
+    def prompts_differ(self) -> bool:
+        """Whether these exact prompts differ, on more than the handful of questions that can fool a t test."""
+        return self.p_holm < ALPHA and abs(self.test.difference) > self.test.margin(ALPHA)
+
+    @property
     def partial(self) -> bool:
         """Whether some questions were left out because not every cell has them."""
         return any(score.total > self.test.questions for arm in (self.arm, self.baseline) for score in arm.scores)

@@ -10,7 +10,6 @@ from harness.report.markdown import Entry
 from harness.report.outline import Outline
 from harness.report.scores import Context, grouped
 from harness.report.wording import counted, listed, p_value, percent, points
-from harness.scoring.statistics import ALPHA
 
 _MOST_OPEN_ROWS = 60
 _HEADINGS: dict[Kind, str] = {
@@ -74,7 +73,7 @@ def _row(comparison: Comparison, context: Context) -> list[str | Entry]:
         Entry(comparison.baseline_name, [", ".join(against)]),
         Entry(points(test.difference), [f"{points(low)}\u00a0to\u00a0{points(high)}", shared]),
         p_value(test.p),
-        Entry(p_value(comparison.p_holm), bold=comparison.p_holm < ALPHA),
+        Entry(p_value(comparison.p_holm), bold=comparison.prompts_differ),
         percent(test.detectable) if test.detectable < 1 else "none",
         "–" if comparison.luck == "unknown" else percent(comparison.needed) if comparison.needed < 1 else ">100",
         Entry(comparison.verdict, [_caveat(comparison)], bold=comparison.verdict != "not shown"),

@@ -74,4 +74,5 @@ def _about(outline: Outline) -> Iterator[str]:
         yield markdown.heading(2, "Notes")
         yield markdown.bullets(notes)
     yield markdown.heading(2, "To repeat this run")
-    yield markdown.table(["What", "Value"], [*run.provenance, ("Answers read as", run.extractor)])
+    facts = [*run.provenance, ("Answers read as", run.extractor)]
+    yield markdown.table(["What", "Value"], [(what, markdown.Entry(value, code=True)) for what, value in facts])

@@ -7,7 +7,6 @@ from harness.report.comparisons import ADVISED_SEEDS, Comparison
 from harness.report.outline import Outline
 from harness.report.scores import RANDOM, UNANSWERED, ZERO_SHOT, Context, grouped
 from harness.report.wording import counted, listed, percent, points
-from harness.scoring.statistics import ALPHA
 
 _MANY_UNANSWERED = 0.1
 
@@ -38,14 +37,14 @@ def finding(outline: Outline) -> list[str]:
 
 def _gaps(comparisons: Sequence[Comparison], context: Context, *, named: bool = True) -> str:
     """The largest differences first, such as `active on gsm8k (llm labels), +3.4 points`."""
-    return listed(
-        [
-            f"{f'{c.arm.name} ' if named else ''}{context.where(c.arm)}, {points(c.test.difference)} points"
-            for c in sorted(comparisons, key=lambda c: -abs(c.test.difference))
-        ],
-        most=3,
-        separator="; ",
-    )
+    gaps = []
+    for comparison in sorted(comparisons, key=lambda comparison: -abs(comparison.test.difference)):
+        arm, baseline = comparison.arm, comparison.baseline
+        case = f"{arm.name} {context.where(arm)}" if named else context.where(arm)
+        unlike = any(arm.cell.options.get(name) != baseline.cell.options.get(name) for name in ("k", "teacher"))
+        against = f" against {baseline.name}" if unlike and baseline.cell.method == RANDOM else ""
+        gaps.append(f"{case}, {points(comparison.test.difference)} points{against}")
+    return listed(gaps, 3, "; ")
 
 
 def _incomplete(outline: Outline) -> Iterator[str]:
@@ -66,8 +65,8 @@ def _methods(comparisons: Sequence[Comparison], baseline: str, context: Context)
         yield f"{verdict.capitalize()} than {baseline}: {_gaps(by_verdict[verdict], context)}."
     if all(comparison.needed >= 1 for comparison in comparisons):
         yield (
-            f"No method can be called better or worse than {baseline} yet ({_range(comparisons)}): there are too few"
-            " seeds or questions to rule out luck."
+            f"No method can be called better or worse than {baseline} yet (observed: {_range(comparisons)}). There are"
+            " too few seeds or questions to rule out luck."
         )
     elif not by_verdict:
         yield f"No method is detectably better or worse than {baseline} ({counted(len(unshown), 'comparison')})."
@@ -77,7 +76,7 @@ def _methods(comparisons: Sequence[Comparison], baseline: str, context: Context)
 
 
 def _exact_prompts(unshown: Sequence[Comparison], baseline: str, context: Context, *, named: bool) -> Iterator[str]:
-    if differing := [comparison for comparison in unshown if comparison.p_holm < ALPHA]:
+    if differing := [comparison for comparison in unshown if comparison.prompts_differ]:
         yield (
             f"The exact prompts did differ from {baseline} in {counted(len(differing), 'case')}, though a lucky or"
             f" unlucky draw of examples is not ruled out: {_gaps(differing, context, named=named)}."
@@ -92,7 +91,7 @@ def _few_shot(comparisons: Sequence[Comparison], context: Context) -> Iterator[s
         cases = _gaps(by_verdict[verdict], context, named=named)
         yield f"Random examples are {verdict} than zero-shot{':' if named else ''} {cases}."
     if unshown and not by_verdict:
-        yield f"Random examples are not shown to be better or worse than zero-shot ({_range(unshown)})."
+        yield f"Random examples are not shown to be better or worse than zero-shot (observed: {_range(unshown)})."
     yield from _exact_prompts(unshown, "zero-shot", context, named=named)
 
 
@@ -114,6 +113,8 @@ def _backends(comparisons: Sequence[Comparison]) -> Iterator[str]:
             ]
             clauses.append(f"{backend} is {' and '.join(counts) or f'not shown to differ ({_range(own)})'}")
         yield f"In comparisons with the backend {first}, {listed(clauses, separator='; ')}."
+    if any(comparison.luck == "assumed" and comparison.verdict != "not shown" for comparison in comparisons):
+        yield "With so few seeds of random, the luck of the draw between backends is assumed, not measured."
 
 
 def _highest(outline: Outline) -> Iterator[str]:
@@ -154,10 +155,8 @@ def _seeds(comparisons: Sequence[Comparison]) -> Iterator[str]:
         yield f"For a verdict on the methods, add random with {ADVISED_SEEDS} seeds, in the same labels and style."
     else:
         seeds = counted(most, "seed") if fewest == most else f"{fewest} to {most} seeds"
-        yield (
-            f"Add {seeds} of random: the luck of the draw is too poorly known for {len(wanting):,} of"
-            f" {counted(len(comparisons), 'comparison')}."
-        )
+        held_back = counted(len(wanting), "comparison")
+        yield f"Add {seeds} of random: the luck of the draw is too poorly known for {held_back}."
 
 
 def _unanswered(outline: Outline) -> Iterator[str]:

@@ -9,8 +9,8 @@ from harness.report.wording import one_line, printable
 _SPECIAL = re.compile(
     r"[\\`*\[\]|~$#<>&]"
     r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is inert
-    r"|:(?=\S)|(?<=[wW]{3})\.|@(?=\S)"  # bare links, addresses and emoji codes
-    r"|^[-+=]"
+    r"|:(?=\S)|(?<=[wW]{3})\.|@(?=[\w-]*\.)"  # bare links, addresses and emoji codes
+    r"|^[-+](?=[ -]|$)"  # a list or a rule
 )
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
 # A backslash does not stop an e-mail address from becoming a link; a word joiner does.
@@ -23,6 +23,7 @@ class Entry(NamedTuple):
     text: str
     small: Sequence[str] = ()
     bold: bool = False
+    code: bool = False
 
 
 def escape(text: str) -> str:
@@ -67,6 +68,12 @@ def table(header: Sequence[str | Entry], rows: Iterable[Sequence[str | Entry]], 
     return "\n".join([_row(header), rule, *map(_row, rows)])
 
 
+def _code(text: str) -> str:
+    """A span that can be copied exactly, unless the text could break out of one."""
+    line = one_line(text)
+    return f"`{line}`" if re.fullmatch(r"[^`|<>]+", line) else escape(line)
+
+
 def _row(cells: Sequence[str | Entry]) -> str:
     return f"| {' | '.join(map(_cell, cells))} |"
 
@@ -74,5 +81,5 @@ def _row(cells: Sequence[str | Entry]) -> str:
 def _cell(cell: str | Entry) -> str:
     if isinstance(cell, str):
         return escape(cell)
-    main = strong(cell.text) if cell.bold else escape(cell.text)
+    main = _code(cell.text) if cell.code else strong(cell.text) if cell.bold else escape(cell.text)
     return main + "".join(f"<br><sub>{escape(line)}</sub>" for line in cell.small if line)

@@ -11,7 +11,6 @@ from harness.report.outline import Outline
 from harness.report.records import RescoredRun
 from harness.report.scores import Arm, fold_seeds
 from harness.report.wording import percent, points
-from harness.scoring.statistics import ALPHA
 
 _NOTICEABLE = 0.01
 
@@ -59,7 +58,7 @@ class Readings:
         rows: list[list[str | Entry]] = [
             [now.arm.test_set, outline.context.label(now.arm), now.baseline_name, _conclusion(old), _conclusion(now)]
             for old, now in zip(before, outline.comparisons, strict=True)
-            if min(old.p_holm, now.p_holm) < ALPHA
+            if old.prompts_differ or now.prompts_differ
         ]
         if rows:
             yield "Every comparison whose prompts differ (Holm p under 0.05) by either reading:"
@@ -82,4 +81,4 @@ def _conclusion(comparison: Comparison) -> Entry:
     difference = points(comparison.test.difference)
     if comparison.verdict != "not shown":
         return Entry(f"{difference}, {comparison.verdict}", bold=True)
-    return Entry(f"{difference}, {'these prompts only' if comparison.p_holm < ALPHA else 'not shown'}")
+    return Entry(f"{difference}, {'these prompts only' if comparison.prompts_differ else 'not shown'}")

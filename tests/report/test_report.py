@@ -213,3 +213,27 @@ def test_the_report_imports_no_heavy_library():
     code = "import sys, harness.report.folder; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "scipy", "matplotlib", "pandas", "sklearn"} & set(loaded)
+
+
+def test_the_command_can_be_copied_exactly(tmp_path):
+    command = "harness run my_suite.toml --backend vllm/m@http://127.0.0.1:8000/v1"
+    _, report = written(run(cell("zero-shot", [True]), provenance=[("Command", command)]), tmp_path)
+    assert f"<code>{command}</code>" in MARKDOWN.render(report)
+
+
+def test_the_finding_names_a_baseline_with_another_k(tmp_path):
+    sentences = write_report(run(*seeds(0.3, k=2), cell("active", marks(0.9), k=8)), tmp_path).finding
+    assert sentences[0] == "Better than random examples: active (k=8) on sums, +60.0 points against random (k=2)."
+
+
+def test_the_finding_makes_nothing_of_five_differing_questions(tmp_path):
+    summary = write_report(run(cell("random", [False] * 40), cell("active", [True] * 5 + [False] * 35)), tmp_path)
+    assert summary.results["comparisons"][0]["p_holm"] < 0.05
+    assert not any("did differ" in sentence for sentence in summary.finding)
+
+
+def test_the_finding_says_when_a_verdict_rests_on_assumed_luck(tmp_path):
+    made = run(cell("diverse", marks(0.8)), cell("diverse", marks(0.1), backend="small"))
+    first, second, *_ = write_report(made, tmp_path).finding
+    assert first == "In comparisons with the backend main, small is worse in 1 of 1 (−70.0 points)."
+    assert "assumed, not measured" in second
