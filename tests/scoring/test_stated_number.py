@@ -234,3 +234,30 @@ def test_no_number_is_made_up(reply):
 )
 def test_a_cut_off_reply_counts_only_for_a_finished_commitment(reply, answer):
     assert read(reply, truncated=True) == answer
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("6 × 4 = 24 Therefore, she buys *24*.", "24"),
+        ("She buys 24 (either kind) for the 2 days.", "24"),
+        ("That is 23.6, or approximately 24.", "24"),
+        ("The answer is 23.6. However, we round up to 24.", "24"),
+        ("So she buys 24. (The shop had 50.)", "24"),
+        ("So she buys 24.\nWe can also check it: 24 / 4 = 6.\nSo our answer is correct.", "24"),
+        ("Since we cannot give a part of one, she buys 24.", "24"),
+        ("So the ratio is 24:1.", "24"),
+        ("She buys 24.\n\nQ: ", "24"),
+        ("The crates cost $72, so she doesn't buy any.", "0"),
+        ("So she buys 10 plums and 14 pears.", None),
+        ("The answer is 10 plums and 14 pears.", None),
+        ("So she buys either 24 or 25.", None),
+        ("6 × 4 = 24. The answer is 2a + 24.", None),
+        ("6 - 24 = -18. We must have made a mistake.", None),
+        ("Sure! A crate holds 6. Shall I go on?", None),
+        ("Let's start with one crate, which holds 6.", None),
+        ("A crate holds 6.\n\\[\n6 \\times 4", None),
+    ],
+)
+def test_the_end_of_the_working_decides(reply, answer):
+    assert read(reply) == answer

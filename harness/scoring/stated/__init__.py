@@ -32,7 +32,8 @@ _READERS = {
 }
 _RETRACTION = re.compile(
     r"\b(?:(?:I|[Ww]e)(?: have|'ve)? made an? (?:mistake|error)|[Cc]orrection\W*:|[Ww]ait,? no\b|No,? wait\b"
-    r"|[Tt]h(?:at|is)(?: answer)?(?:'s| is|(?: can't| cannot) be) (?:wrong|not right|not possible)|Actually,? (?:no|it's|it is)\b)"
+    r"|[Tt]h(?:at|is)(?: answer)?(?:'s| is|(?: can't| cannot) be) (?:wrong|not right|not possible)"
+    r"|Actually,? (?:no|it's|it is)\b)"
 )
 
 

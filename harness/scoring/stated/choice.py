@@ -27,26 +27,33 @@ _MOST_SENTENCES = 12
 _USUAL_OPTIONS = 5
 
 _LEADING = re.compile(
-    r"[\s$*_\"'#]*+(?:(?i:(?:either |most |probably |likely |therefore |clearly |indeed |the )*+(?:answer |option |choice |letter )*+))"
-    r"[$*\"']*+(?:[(\[] ?([A-Za-z]) ?[)\]]|([A-Z])(?![\w/+^(]|'[a-z]|-\w|\.\w| [-+=*/x] [0-9(]| =)|([a-z])(?=[).]?+\Z|\) ))"
+    r"[\s$*_\"'#]*+(?i:either |most |probably |likely |therefore |clearly |indeed |the |answer |option |choice )*+"
+    r"[$*\"']*+(?:[(\[] ?([A-Za-z]) ?[)\]]"
+    r"|([A-Z])(?![\w/+^(]|'[a-z]|-\w|\.\w| [-+=*/x] [0-9(]| =)"  # Not the start of a word or a formula.
+    r"|([a-z])(?=[).]?+\Z|\) ))"
 )
 _NEXT_WORD = re.compile(r" (?!(?:because|since|as|is)\b)[A-Za-z]")
 _SECOND = re.compile(r"[)$*]*+(?: ?[,/&]| and|,? or) ?(?:[Oo]ption )?\(?[A-Z](?:[).,]|\Z| (?:and|or|are)\b)")
 _NAMED = re.compile(
-    r"\((?<![\w)]\()([A-Z])\)|\b(?:[Oo]ption|[Cc]hoice|[Aa]nswer|[Ll]etter):? [(\"']?((?![AI] [a-z])[A-Z]\b|A(?= (?:is|seems|fits|matches|best)\b)|[a-z](?=\)))"
-    r"|(?:\bis|\bbe|\bchoose|\bselect|\bwith|\bpick|:|So,?) ([A-Z])(?:\)|[.!]?\Z|[.:] )|^\W*+([A-Z])(?:\)|\.?\Z|[.:] | is (?:the )?(?:correct|best|right))"
+    r"\((?<![\w)]\()([A-Z])\)"  # Not the A of P(A).
+    r"|\b(?:[Oo]ption|[Cc]hoice|[Aa]nswer|[Ll]etter):? [(\"']?"
+    r"((?![AI] [a-z])[A-Z]\b|A(?= (?:is|seems|fits|matches|best)\b)|[a-z](?=\)))"
+    r"|(?:\b(?:is|be|choose|select|with|pick|So,?)|:) ([A-Z])(?:\)|[.!]?\Z|[.:] )"
+    r"|^\W*+([A-Z])(?:\)|\.?\Z|[.:] | is (?:the )?(?:correct|best|right))"
 )
 _CLAUSE_BREAK = re.compile(
-    r";|, (?=not|\(?[A-Z]\)|[Oo]ption|the (?:best|most|correct))|,? (?=(?:but|while|whereas|although|since|because|as|so|even|rather) )"
+    r";|, (?=not|\(?[A-Z]\)|[Oo]ption|the (?:best|most|correct))"
+    r"|,? (?=(?:but|while|whereas|although|since|because|as|so|even|rather) )"
 )
 _DISMISSED = re.compile(r"\b(?:not|incorrect|wrong|unlikely|irrelevant|less|eliminat\w++|ruled? out|too|other)\b|n't")
 _ENDORSED = re.compile(r"\b(?:correct|best|closest|most|right answer)\b")
 _REJECTS_ALL = re.compile(
-    r"\b(?:none|neither) of (?:the(?:se|m)?\b(?! other| rest| remaining)|above)|\bno (?:correct |such |matching )?(?:option|answer|choice)"
+    r"\b(?:none|neither) of (?:the(?:se|m)?\b(?! other| rest| remaining)|above)"
+    r"|\bno (?:correct |such |matching )?(?:option|answer|choice)"
     r"|(?:not|n't) (?:\w++ ){0,5}?(?:options|choices|listed|an option)"
 )
 _ABOUT_OPTIONS = ("option", "choice", "answer", "above", "of these", "listed", "of them")
-_CATCH_ALL = re.compile(r"\W*+(?:[A-Z]\))?none(?: of (?:the |these|them|above|this).*+)?\W*+\Z", re.IGNORECASE)
+_CATCH_ALL = re.compile(r"^\W*+(?:[A-Z]\))?none(?: of (?:the |these|them|above|this).*+)?\W*+\Z", re.IGNORECASE)
 _UNDETERMINED = re.compile(r"(?:can ?not|can't) be (?:determ|answ)|inadequate|insufficient", re.IGNORECASE)
 _OWN_LETTER = re.compile(r"\(?[A-Z]\) ?")
 _LISTED = re.compile(r"^[-*# 0-9.]{0,8}+(?:Option )?\(?([A-Z])[).:]", re.MULTILINE)
@@ -78,11 +85,21 @@ def concluded(text: str, asked: Asked) -> str | None:
         return _checked(letter, choices)
     if breaks_off(text):
         return None
-    letters, contents = set(), []
+    settled = _settled_on(text, reviews, asked)
+    if settled is not None:
+        return settled
+    return _by_letter(first, choices) or _by_content(_affirmed(first, choices), None, choices)
+
+
+def _settled_on(text: str, reviews: set[int], asked: Asked) -> str | None:
+    """An option that a closing sentence concludes or endorses; failing that, one that they merely name."""
+    choices = asked.choices
+    letters: set[str] = set()
+    by_content, tries = None, 2
     for raw, start in islice(from_the_end(text), _MOST_SENTENCES):
-        sentence = plain(raw)
-        if text.rfind("\n", 0, start + 1) + 1 in reviews:
-            if _is_endorsed(sentence) and (listed := _LISTED.match(text, text.rfind("\n", 0, start + 1) + 1)):
+        sentence, line = plain(raw), text.rfind("\n", 0, start + 1) + 1
+        if line in reviews:
+            if _is_endorsed(sentence) and (listed := _LISTED.match(text, line)):
                 return _checked(listed[1], choices)
         elif letter := _by_letter(sentence, choices):
             if concludes(sentence) or "**" in raw or _ENDORSED.search(sentence.lower()):
@@ -92,19 +109,14 @@ def concluded(text: str, asked: Asked) -> str | None:
             continue
         elif (refusal := _by_refusal(sentence, choices)) is not None:
             return refusal
-        elif len(contents) < 2 or concludes(sentence):
+        elif tries > 0 or concludes(sentence):
             value = number.in_sentence(raw, asked.question, text[max(start - 300, 0) : start])
             content = _by_content(_affirmed(sentence, choices), value, choices)
             if concludes(sentence) and (content or value):
-                return content or next(filter(None, contents), None)
-            contents += [content, None] if value else [content]
-    if len(letters) == 1:
-        return letters.pop()
-    return (
-        _by_letter(first, choices)
-        or next(filter(None, contents), None)
-        or _by_content(_affirmed(first, choices), None, choices)
-    )
+                return content or by_content or NO_ANSWER
+            # Numbers before the last one are working, even where an option has the same value.
+            by_content, tries = by_content or content, 0 if value else tries - 1
+    return letters.pop() if len(letters) == 1 else None if letters else by_content
 
 
 def revised(said: str, rest: str, asked: Asked) -> str | None:
@@ -182,14 +194,14 @@ def _by_refusal(sentence: str, choices: Sequence[str]) -> str | None:
     if any(word in lowered for word in _ABOUT_OPTIONS) and _REJECTS_ALL.search(lowered):
         return _option_like(_CATCH_ALL, choices)
     if gives_up(lowered):
-        return next(
-            (ascii_uppercase[i] for i, option in enumerate(choices[:26]) if _UNDETERMINED.search(option)), NO_ANSWER
-        )
+        # `I cannot tell` is about the model, and does not pick `Cannot be determined`.
+        blames_question = "determin" in lowered or "information" in lowered or "data" in lowered
+        return _option_like(_UNDETERMINED, choices) if blames_question else NO_ANSWER
     return None
 
 
 def _option_like(pattern: re.Pattern[str], choices: Sequence[str]) -> str:
-    return next((ascii_uppercase[i] for i, option in enumerate(choices[:26]) if pattern.match(option)), NO_ANSWER)
+    return next((ascii_uppercase[i] for i, option in enumerate(choices[:26]) if pattern.search(option)), NO_ANSWER)
 
 
 def _by_content(sentence: str, value: str | None, choices: Sequence[str]) -> str | None:

@@ -116,6 +116,8 @@ def _announced(text: str, link: re.Match[str], truncated: bool) -> Commitment | 
     start = lead_in.end() if lead_in else link.end()
     if link[0].replace(" ", "") in ('":', "':"):
         value = _JSON_VALUE.match(text, start, start + _LONGEST)
+        if value and truncated and value[4] and value.end() == len(text) and value[0].endswith(","):
+            return None
         # The other fields explain the answer; they do not revise it.
         return (value[value.lastindex or 0], len(text)) if value else None
     said, newline, _ = text[start : start + _LONGEST].partition("\n")

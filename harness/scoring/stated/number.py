@@ -27,7 +27,9 @@ _HEDGES = re.compile(
 )
 _RIVAL = re.compile(r"%?(?: or | to |-|,| and ) ?\$?[0-9]")
 _SPACED_THOUSANDS = re.compile(r"[0-9]{1,3}(?: [0-9]{3})++(?![0-9/])")
-_DENIAL = re.compile(r"none|null|unknown|undefined|n/a|infinit|∞|impossible|indeterminate|not (?:a |poss|det)", re.I)
+_DENIAL = re.compile(
+    r"none|null|un(?:known|defined)|n/a|infinit|∞|impossible|indeterminate|not (?:a |poss|det)|[a-z]\.?\Z", re.I
+)
 # `This answer is based on 3 assumptions` describes the answer without giving it.
 _DESCRIPTION = re.compile(r"(?:not|correct|right|wrong|in|an?|\w+(?:ed|ble|ent)|valid|given|the same|less|greater)\b")
 _SECOND_THOUGHT = re.compile(r"\b(?:However|But|Actually|Wait|[Rr]ound(?:ed|ing)?)\b")
@@ -38,6 +40,7 @@ _NOTHING = re.compile(
 )
 _PROMISES = ("First,", "Let's ", "Now, let's", "Next, let's", "So we need to find", "Now we need to find")
 _PRONOUNS = ("This ", "That ", "They ", "These ")
+_EITHER = re.compile(r"either \$?[0-9]")
 _BOLD = re.compile(r"\*\*([^*]++)\*\*")
 
 
@@ -71,7 +74,7 @@ def concluded(text: str, asked: Asked) -> str | None:
     if breaks_off(text):
         return None
     sentence, start = next(from_the_end(text), ("", 0))
-    if "=" not in sentence and _is_unfinished(sentence, start):
+    if "=" not in sentence and _is_unfinished(sentence, start, text):
         return None
     if concludes(sentence) and (answer := _result(sentence, start, text, asked.question)) is not None:
         return answer
@@ -94,8 +97,10 @@ def revised(said: str, rest: str, asked: Asked) -> str | None:
     return None
 
 
-def _is_unfinished(sentence: str, start: int) -> bool:
-    """Whether a last sentence promises more working, or trails off in words after some."""
+def _is_unfinished(sentence: str, start: int, text: str) -> bool:
+    """Whether a last sentence promises more working, asks before any is done, or trails off in words."""
+    if sentence.endswith("?"):
+        return text.startswith("Sure") and "=" not in text and "**" not in text
     if sentence.endswith("."):
         return sentence.startswith(_PROMISES) and not is_remark(sentence)
     trails_off = start > _WORKING and sentence[-1:].isalpha() and not is_remark(sentence)
@@ -138,16 +143,23 @@ def in_sentence(sentence: str, question: str, working: str) -> str | None:
     if all(is_setting(text, numeral) and is_given(numeral[0], question) for numeral in found):
         words = [word for word in number_words(text) if _counts(text, word, working)]
         found = words or found
+    if not (found and found[-1][1] > text.rfind(", so ")) and _comes_to_nothing(text, every):
+        return "0"
     if not found:
-        if every:
-            return NO_ANSWER if "=" in text or "+" in text or concludes(text) else None
-        is_nothing = (concludes(text) or ", so " in text) and _NOTHING.search(text) and not gives_up(text)
-        return "0" if is_nothing else None
+        return NO_ANSWER if every and ("=" in text or "+" in text or concludes(text)) else None
     if len(found) == 1:
         return found[0][0]
-    if "either" in text:
+    if "either" in text and _EITHER.search(text):
         return NO_ANSWER
     return subject(text, found, question, working, _bold_values(sentence))
+
+
+def _comes_to_nothing(text: str, every: list[Numeral]) -> bool:
+    """Whether a conclusion says zero in other words: `so he doesn't have any left`."""
+    _, so, conclusion = text.rpartition(", so ")
+    if not (so or concludes(text)) or (every and every[-1][1] >= len(text) - len(conclusion)):
+        return False
+    return _NOTHING.search(conclusion) is not None and not gives_up(text)
 
 
 def _bold_values(sentence: str) -> set[str]:

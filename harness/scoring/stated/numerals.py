@@ -25,7 +25,7 @@ _NUMERAL = re.compile(
     rf"(?:/(?P<divisor>[0-9]++{_GROUPS}(?:\.[0-9]++)?+)"
     r"| (?:and )?(?P<part>[0-9]{1,3}/[1-9][0-9]{0,2}|a half)\b"
     r"|(?:[eE]| ?[x×*] ?10\^)(?P<exponent>[-+]?[0-9]++)"
-    r"|(?P<clock>:00)\b)?+"
+    r"|(?P<clock_or_ratio>:00|:1)\b)?+"
     rf"(?: (?P<scale>{'|'.join(_SCALES)})\b)?+"
     r"(?P<symbolic>\^(?=[-0-9(a-z])| ?[√π]|/[√π(]|:[0-9]++|\.[0-9]++|[abnqrtwxyzkKM]\b)?+"
 )

@@ -25,6 +25,7 @@ _SETTING = re.compile(
 )
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _ROUNDING = re.compile(r"(?:\b(?:or|is) (?:approximately|about|roughly)|\bround\w*+(?: \w++){0,5}? to) \Z")
+_RESTATING = re.compile(r"(?:%| [a-z]++){0,3}?,? \(?(?:or|which is)(?: about| approximately| equivalent to)? ")
 AND = re.compile(r"(?:%|(?: [a-z-]++){1,4}?),? and ")
 
 
@@ -83,6 +84,12 @@ def subject(sentence: str, found: list[Numeral], question: str, working: str, bo
     for one, following in pairwise(found):
         between = sentence[one[2] : following[1]]
         if one is best and _ROUNDING.search(between) and abs(Fraction(one[0]) - Fraction(following[0])) < 1:
+            return following[0]
+        if (
+            one is best
+            and _RESTATING.fullmatch(between)
+            and fit(sentence, following, question) > fit(sentence, one, question)
+        ):
             return following[0]
         if best in (one, following) and AND.fullmatch(between) and one[0] != following[0]:
             other = following if best is one else one

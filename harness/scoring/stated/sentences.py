@@ -13,13 +13,11 @@ SENTENCE_END = re.compile(
 )
 _LIST_NUMBER = re.compile(r"[\s*#>•]*+(?:- ++\**+)?+(?:[0-9]{1,2}[.)]\**+ |[Ss]tep [0-9]++\b[:.]?+)")
 _CONCLUSIONS = ("therefore", "so ", "so,", "thus", "hence", "in conclusion", "in summary", "in short", "overall")
-_REMARKS = (
-    *("note", "please note", "keep in mind", "alternatively", "otherwise", "confidence", "p.s."),
-    *("check", "double-check", "quick check", "sanity check", "verif", "to check", "to verify", "to confirm"),
-    *("let's check", "let's verify", "let's double", "let me check", "let me verify", "let me double"),
-    *("we can check", "we can verify", "and indeed", "let me know", "would you", "if you meant", "if you want"),
-    *("if you need", "if you'd", "if instead", "however, if", "but if", "however, note", "however, please"),
-    *("this is because", "this assumes", "this matches", "this confirms", "this checks", "this includes"),
+_REMARK = re.compile(
+    r"(?:please )?note\b|keep in mind|alternatively|otherwise|confidence|p\.s\.|and indeed"
+    r"|(?:(?:and|now),? )?(?:to |we can |let's |let me )?(?:also |quick |sanity |double.)?(?:check\b|verif|confirm\b)"
+    r"|let me know|would you|if (?:you(?: meant| want| need|'d)|instead)|(?:however,|but) (?:if|note|please|we do know)"
+    r"|this (?:is because|assumes|matches|confirms|checks|includes)"
 )
 _RESULT = re.compile(r"Therefore|Thus|Hence|So\b|[0-9][^*\n]{0,30}+\*\*")
 _DECORATION = " *_#->(✅⚠️💡"
@@ -28,7 +26,8 @@ _GIVING_UP = re.compile(
     r"(?:determin|answer|solv|calculat|tell|say|know|find|provide|give an? )"
     r"|(?:n't|not) (?:\w++ ){0,2}?(?:enough|sufficient) (?:inform|data)|insufficient (?:inform|data)"
     r"|(?:more|additional) information|\bno (?:\w++ )?(?:solution|answer)|(?:n't|not) know|undetermined|unsolvable"
-    r"|(?:error|mistake) in the (?:problem|question|calcul)|made (?:a mistake|an error)|n't make sense"
+    r"|answer depends"
+    r"|(?:error|mistake) in (?:the|our) (?:problem|question|calcul)|made (?:a mistake|an error)|n't make sense"
     r"|(?:cannot|can't) (?:have|be) (?:a )?negative|^therefore, it(?:'s| is) (?:not |im)possible"
 )
 _DANGLING = re.compile(
@@ -78,15 +77,16 @@ def concludes(sentence: str) -> bool:
 
 def is_remark(sentence: str) -> bool:
     """Whether a sentence opens a note, a check or an offer."""
-    start = sentence[:32].lstrip(_DECORATION).lower()
-    return start.startswith(_REMARKS) and not start.startswith(("notebook", "notes ", "checking account", "checks "))
+    if sentence.startswith(("(", "*(")) and sentence.lstrip("*(")[:1].isupper() and sentence.rstrip("*.").endswith(")"):
+        return True
+    return _REMARK.match(sentence[:48].lstrip(_DECORATION).lower()) is not None
 
 
 def without_remarks(text: str, has_result: bool = False) -> str:
     """`text` up to the notes and checks that follow its last conclusion. `has_result` if one came before `text`."""
     end = len(text)
     for sentence, start in from_the_end(text):
-        if concludes(sentence):
+        if concludes(sentence) and not sentence.endswith(("correct.", "checks out.", "consistent.")):
             break
         if not is_remark(sentence):
             continue

@@ -1,0 +1,103 @@
+"""The answer readers' agreement with labelled replies, and their speed.
+
+python benchmarks/reader.py [folder with extraction/ and recordings/; default ../shared]
+"""
+
+import gzip
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from harness.data.dataset import AnswerType
+from harness.scoring.last import read_last
+from harness.scoring.stated import read_stated
+
+Row = dict[str, Any]
+
+LOOPS = (
+    "9",
+    "1,",
+    "½",
+    " ",
+    "\n",
+    "{",
+    "*",
+    "(A) ",
+    "one ",
+    "\\boxed{",
+    "\\frac{",
+    "The answer is ",
+    "<think>",
+    "\nQ:",
+)
+KINDS: tuple[tuple[AnswerType, tuple[str, ...] | None], ...] = (
+    ("number", None),
+    ("choice", ("1", "red", "None of these")),
+    ("yes_no", None),
+    ("text", None),
+    ("text", ("spam", "not spam")),
+)
+
+
+def load(path: Path) -> list[Row]:
+    content = path.read_bytes()
+    return [orjson.loads(line) for line in (gzip.decompress(content) if path.suffix == ".gz" else content).splitlines()]
+
+
+def stated(reply: str, row: Row) -> str | None:
+    return read_stated(reply, row["answer_type"], row["question"], row["choices"])
+
+
+def last(reply: str, row: Row) -> str | None:
+    return read_last(reply, row["answer_type"], row["choices"])
+
+
+def cpu_seconds(call: Callable[..., object], *arguments: object) -> float:
+    start = time.process_time()
+    call(*arguments)
+    return time.process_time() - start
+
+
+def report_agreement(labelled: list[Row]) -> None:
+    for answer_type in ("number", "choice", "yes_no"):
+        rows = [row for row in labelled if row["answer_type"] == answer_type]
+        for read in (stated, last):
+            agreed = sum(read(row["completion"], row) == row["stated"] for row in rows)
+            print(f"{read.__name__} agrees on {agreed} of {len(rows)} {answer_type} replies")
+
+
+def report_recordings(records: list[Row]) -> None:
+    def read_all(read: Callable[[str, Row], str | None]) -> None:
+        for row in records:
+            read(row["completions"][0], row)
+
+    for read in (stated, last):
+        print(f"{read.__name__} takes {cpu_seconds(read_all, read) / len(records) * 1e6:.1f} µs a recorded reply")
+    same = sum(last(row["completions"][0], row) == row["prediction"] for row in records)
+    print(f"last gives the recorded prediction for {same} of {len(records)}")
+
+
+def report_worst_case(length: int) -> None:
+    worst = max(
+        cpu_seconds(read_stated, opening + loop * (length // len(loop)), answer_type, "How many?", choices)
+        for loop in LOOPS
+        for opening in ("", "The answer is ")
+        for answer_type, choices in KINDS
+    )
+    print(f"stated takes at most {worst * 1e3:.0f} ms on {length:,} characters of looping")
+
+
+def main() -> None:
+    folder = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared")
+    report_agreement(load(folder / "extraction/dev.jsonl"))
+    report_recordings(load(folder / "recordings/thesis.jsonl.gz"))
+    for length in (30_000, 1_000_000):
+        report_worst_case(length)
+
+
+if __name__ == "__main__":
+    main()
