@@ -19,6 +19,7 @@ REVIEW = "- (A) a drawer: too small.\n- (B) the garden shed: far away.\n- (D) sh
         "The answer is C.",
         "The answer is (c).",
         "The answer is [C]",
+        "The answer is __C__.",
         "The answer is C because (A) is too small.",
         "The answer is C, not D.",
         "The answer is (C), and (D) is a distraction.",

@@ -49,6 +49,7 @@ def test_yes_or_no(reply, verdict):
         ('{"answer": "nao"}', "nao"),
         ("nao", "nao"),
         ("The answer is none.", "none"),
+        ("The answer is first aid.\nIt comes before all else.", "first aid"),
         ("The answer is St. Louis. It lies on a river.", "st. louis"),
         ("The answer is J. S. Bach, who wrote it in Leipzig.", "j. s. bach"),
         ("The answer is Lake Erie (in Ohio).", "lake erie"),

@@ -34,7 +34,7 @@ _SINGLED_OUT = re.compile(
     r"(?:^\W*+|\b(?:correct|right|best|closest|nearest|matching|final|my|the|only(?: \w++)?|most \w++) )\Z"
 )
 _SUPPOSING = re.compile(r"\b(?:if|had|otherwise|unless|were|might|suppose)\b|\([^)]{8,}+\Z")
-_OPENS_WORKING = ("let's ", "let us ", "let me ", "first,", "step 1", "to find ", "to solve ", "to determine ")
+_OPENS_WORKING = ("let me ", "first,", "first ", "step 1", "to find ", "to solve ", "to determine ")
 _LEAD_IN = re.compile(r"(?:[\s:>✅👉➡️]|[*#$]++(?=[\s:])|\\\[|```[a-z]*+|- )*+")
 _JSON_VALUE = re.compile(r"\"((?:[^\"\\\n]|\\.)*+)\"|'([^'\n]*+)'|\[([^\]]*+)\]|((?:[^,}\n\"]|,(?=[0-9]))*+)[,}\n]")
 _BRACE = re.compile(r"[{}]")
@@ -120,8 +120,13 @@ def _announced(text: str, link: re.Match[str], truncated: bool) -> Commitment | 
             return None
         # The other fields explain the answer; they do not revise it.
         return (value[value.lastindex or 0], len(text)) if value else None
-    said, newline, _ = text[start : start + _LONGEST].partition("\n")
-    if said[:16].lower().startswith(_OPENS_WORKING):
+    said, newline, below = text[start : start + _LONGEST].partition("\n")
+    heads_working = link[0].endswith((":", "\n")) and said[:16].lower().startswith(_OPENS_WORKING) and below.strip()
+    if (
+        heads_working
+        or said.startswith(("Let's ", "Let us "))
+        or (said.startswith("1. ") and "\n2. " in newline + below)
+    ):
         return None
     if end := SENTENCE_END.search(said):
         said = said[: end.end()]

@@ -43,7 +43,7 @@ def plain(text: str) -> str:
         text = _TAG.sub(" ", _CALCULATOR_NOTE.sub("", text))
     if "\\" in text or "{" in text:
         text = _without_latex(text)
-    text = text.replace("**", "").replace("`", "")
+    text = text.replace("**", "").replace("__", "").replace("`", "")
     return (_ITALICS.sub(r"\1", text) if "*" in text else text).strip()
 
 

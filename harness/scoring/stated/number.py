@@ -41,6 +41,9 @@ _NOTHING = re.compile(
 _PROMISES = ("First,", "Let's ", "Now, let's", "Next, let's", "So we need to find", "Now we need to find")
 _PRONOUNS = ("This ", "That ", "They ", "These ")
 _EITHER = re.compile(r"either \$?[0-9]")
+_EXPLANATION = re.compile(
+    r"\n[\s*#-]{0,12}+(?:Explanation|Breakdown|Reasoning|Here(?:'s| is) (?:how|why|the breakdown))"
+)
 _BOLD = re.compile(r"\*\*([^*]++)\*\*")
 
 
@@ -78,6 +81,11 @@ def concluded(text: str, asked: Asked) -> str | None:
         return None
     if concludes(sentence) and (answer := _result(sentence, start, text, asked.question)) is not None:
         return answer
+    if explained := _EXPLANATION.search(text, 0, _WORKING):
+        # Some replies give the result first, and then a breakdown that ends on a detail.
+        answer = _last_result(text[: explained.start()], asked.question)
+        if answer and not is_given(answer, asked.question):
+            return answer
     main = without_remarks(text)
     answer = _last_result(main, asked.question)
     return _last_result(text, asked.question) if answer is None and len(main) < len(text) else answer
@@ -86,7 +94,7 @@ def concluded(text: str, asked: Asked) -> str | None:
 def revised(said: str, rest: str, asked: Asked) -> str | None:
     """The later result, where a commitment only opened the working or was then corrected."""
     rest = without_remarks(rest, has_result=True)
-    if not rest or _SUPPOSITION.search(rest):
+    if not rest or _SUPPOSITION.search(rest) or _EXPLANATION.match(f"\n{rest}"):
         return None
     opens_with_words = plain(said)[:2].isalpha() and not _bold_values(said)
     heads_a_list = opens_with_words and rest.startswith("- ") and ":" in said

@@ -101,7 +101,8 @@ def _evaluated(digits: str, match: re.Match[str]) -> str:
         if abs(int(match["exponent"])) + len(digits) > MAX_DIGITS:
             return ""
         value *= Fraction(10) ** int(match["exponent"])
-    return spell(value * _SCALES.get(match["scale"], 1))
+    spelt = spell(value * _SCALES.get(match["scale"], 1))
+    return spelt if len(spelt) < MAX_DIGITS else ""
 
 
 def _with_prefix(value: str, text: str, start: int) -> tuple[str, int]:
