@@ -1,0 +1,1 @@
+"""Waves of requests through a Batch API or through files."""

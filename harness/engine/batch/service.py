@@ -1,0 +1,117 @@
+"""One backend's Batch API, through the `openai` SDK."""
+
+import time
+import uuid
+from collections.abc import AsyncIterator
+
+import anyio
+import openai
+from openai.types import Batch
+
+from harness.engine.batch.jobs import Job, note_job, open_jobs
+from harness.engine.cache import Cache
+from harness.engine.protocol.endpoint import Endpoint
+from harness.errors import HarnessError
+
+_ENDED = ("completed", "failed", "expired", "cancelled")
+_LONGEST_POLL = 60.0
+
+
+class BatchService:
+    def __init__(self, endpoint: Endpoint, source: str, cache: Cache) -> None:
+        self._endpoint, self._source, self._cache = endpoint, source, cache
+        azure = endpoint.backend.provider == "azure"
+        # Azure's examples leave out the version, and its files belong to the resource, not to a deployment.
+        self.url_prefix = "" if azure else "/v1"
+        self._client = openai.AsyncOpenAI(
+            base_url=f"{endpoint.address}/openai" if endpoint.query else endpoint.bases[0],
+            api_key=endpoint.entra.current if endpoint.entra else endpoint.key or "none",
+            default_query=dict([endpoint.query[1:].split("=")]) if endpoint.query else None,
+            default_headers=endpoint.headers,
+            max_retries=6,
+            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
+        )
+
+    def jobs(self) -> list[Job]:
+        return open_jobs(self._cache, self._source)
+
+    def forget(self, job: Job) -> None:
+        self._cache.flush()
+        note_job(self._cache, self._source, job, still_open=False)
+
+    async def submit(self, lines: list[bytes], url: str, worst_cost: float) -> None:
+        name = f"harness-{uuid.uuid4().hex}.jsonl"
+        file = await self._client.files.create(file=(name, b"".join(lines)), purpose="batch")
+        job = Job(file.id, url, len(lines), time.time(), worst_cost)
+        note_job(self._cache, self._source, job)
+        await self._create(job)
+
+    async def _create(self, job: Job) -> None:
+        try:
+            # The SDK sends no idempotency key, so its own retry could make the job twice.
+            batch = await self._client.with_options(max_retries=0).batches.create(
+                input_file_id=job.file_id,
+                endpoint=job.url,  # type: ignore[arg-type]
+                completion_window="24h",
+            )
+        except openai.APIStatusError as error:
+            if error.status_code < 500:
+                self.forget(job)
+                raise
+        except openai.APIConnectionError:
+            pass
+        else:
+            job.batch_id = batch.id
+            note_job(self._cache, self._source, job)
+
+    async def _identify(self, job: Job) -> str:
+        """The job's id. If it is not known whether the job was made, look for it before making it."""
+        for attempt in range(5):
+            if job.batch_id:
+                return job.batch_id
+            await anyio.sleep(attempt)
+            async for batch in self._client.batches.list(limit=100):
+                if batch.input_file_id == job.file_id:
+                    job.batch_id = batch.id
+                    note_job(self._cache, self._source, job)
+                    return batch.id
+                if 0 < batch.created_at < job.created - 86_400:
+                    break
+            await self._create(job)
+        raise HarnessError(f"backend {self._endpoint.name!r}: the Batch API does not take the job. Run again later.")
+
+    async def wait(self, job: Job, waits: dict[str, str]) -> Batch:
+        batch_id, pause = await self._identify(job), 0.2
+        heard = time.monotonic()
+        while True:
+            try:
+                batch = await self._client.batches.retrieve(batch_id)
+            except openai.NotFoundError:
+                self.forget(job)
+                raise
+            except (openai.APIConnectionError, openai.InternalServerError, openai.RateLimitError):
+                if time.monotonic() - heard > self._endpoint.backend.patience:
+                    raise
+            else:
+                if batch.status in _ENDED:
+                    waits.pop(self._endpoint.name, None)
+                    return batch
+                heard, counts = time.monotonic(), batch.request_counts
+                done = f", {counts.completed:,} of {counts.total:,} done" if counts else ""
+                waits[self._endpoint.name] = f"batch {batch_id} is {batch.status.replace('_', ' ')}{done}"
+            await anyio.sleep(pause)
+            pause = min(pause * 1.5, _LONGEST_POLL)
+
+    async def output(self, batch: Batch) -> AsyncIterator[bytes]:
+        """The lines of both files. An expired or cancelled job can hold replies that were billed."""
+        for file_id in filter(None, (batch.output_file_id, batch.error_file_id)):
+            try:
+                content = await self._client.files.content(file_id)
+            except openai.NotFoundError:
+                continue  # the service deletes output after a month; what it held is asked for again
+            for line in self._endpoint.redact_reply(content.content).split(b"\n"):
+                if line.strip():
+                    yield line
+
+    async def close(self) -> None:
+        await self._client.close()

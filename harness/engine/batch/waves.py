@@ -1,0 +1,156 @@
+"""Sends the engine's queued waves through the Batch APIs, within the budget, and caches what comes back."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import anyio
+import openai
+
+from harness.engine.batch.jobs import Job
+from harness.engine.batch.lines import custom_id, input_line, store_output_line, within_limits
+from harness.engine.batch.service import BatchService
+from harness.engine.completion_call import CompletionCall
+from harness.engine.engine import Engine
+from harness.engine.protocol.faults import Fault, Kind
+from harness.engine.request import Failure
+from harness.errors import HarnessError
+
+MOST_LINES = 50_000
+MOST_BYTES = 190_000_000  # the services take 200 MB
+_MOST_TRIES = 3
+_WORTH_ANOTHER_WAVE = (Kind.PASSING, Kind.OVERLOADED, Kind.RATE_LIMITED)
+
+
+class Batches:
+    """Alternate `exchange` with a pass over the suite, until a pass queues nothing."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._queues = {name: _Queue(engine, name) for name in sorted(engine.batched)}
+
+    async def exchange(self) -> None:
+        """Submit the engine's wave, and collect its jobs and any that an earlier run left."""
+        wave = self._engine.take_wave()
+        # Backends on one server and model share their list of jobs, so they take turns.
+        turns = {queue.source: anyio.Lock() for queue in self._queues.values()}
+        async with anyio.create_task_group() as tasks:
+            for name, queue in self._queues.items():
+                tasks.start_soon(queue.exchange, wave.get(name, []), turns[queue.source])
+        if not any(queue.submitted for queue in self._queues.values()):
+            for queue in self._queues.values():
+                for call in queue.over_budget:
+                    call.fail(Failure(self._engine.budget.reached))
+
+
+class _Queue:
+    """One backend's waves. A line that fails for a passing reason goes into the next one."""
+
+    def __init__(self, engine: Engine, name: str) -> None:
+        self._engine, self._endpoint = engine, engine.endpoints[name]
+        self.source = engine.model(name).source
+        self.submitted = False
+        self.over_budget: list[CompletionCall] = []
+        self._tries: Counter[str] = Counter()
+        self._most_tries = _MOST_TRIES
+        self._most_lines = MOST_LINES
+        self._queue_is_short = False
+        self._faults: dict[str, Fault] = {}
+
+    async def exchange(self, calls: list[CompletionCall], turn: anyio.Lock) -> None:
+        budget, endpoint = self._engine.budget, self._endpoint
+        service = BatchService(endpoint, self.source, self._engine.cache)
+        self.submitted, self.over_budget = False, []
+        reserved = []
+        try:
+            async with turn:
+                for lines, worst_cost in self._files(self._worth_sending(calls), service.url_prefix):
+                    budget.reserve(worst_cost)
+                    reserved.append(worst_cost)
+                    await service.submit(lines, service.url_prefix + calls[0].route, worst_cost)
+                    self.submitted = True
+                    if self._queue_is_short:
+                        break
+                for job in service.jobs():
+                    await self._collect(service, job)
+        except openai.APIError as error:
+            raise HarnessError(
+                f"backend {endpoint.name!r}: the Batch API failed ({endpoint.redact(error.message)[:400]}). "
+                "The next run collects any job that was made."
+            ) from None
+        finally:
+            for worst_cost in reserved:
+                budget.release(worst_cost)
+            with anyio.CancelScope(shield=True):
+                await service.close()
+
+    def _worth_sending(self, calls: list[CompletionCall]) -> list[CompletionCall]:
+        """The calls that may still succeed. The others fail, with the reason that their last line gave."""
+        rejected = [(call, self._faults.get(custom_id(call))) for call in within_limits(calls)]
+        # Bodies are taken before any is adapted, since they show what the service saw.
+        bodies = {fault.setting: call.body() for call, fault in rejected if fault and fault.setting}
+        worthwhile = []
+        for call, fault in rejected:
+            if fault and fault.kind is Kind.BAD_SETTING:
+                try:
+                    call.target.dialect.adapt(fault, bodies[fault.setting])
+                except Fault as lasting:
+                    fault = lasting
+            hopeful = fault is None or fault.kind in (*_WORTH_ANOTHER_WAVE, Kind.BAD_SETTING)
+            if hopeful and self._tries[custom_id(call)] < self._most_tries:
+                worthwhile.append(call)
+            else:
+                call.fail(Failure(self._endpoint.redact(fault.message) if fault else "its batches ended without it"))
+        return list(within_limits(worthwhile))
+
+    def _files(self, calls: list[CompletionCall], url_prefix: str) -> Iterator[tuple[list[bytes], float]]:
+        """The lines that the budget allows, file by file, each file with the most that it could cost."""
+        budget, tally = self._engine.budget, self._engine.tally
+        lines: list[bytes] = []
+        size, worst_cost = 0, 0.0
+        for call in calls:
+            line = input_line(call, url_prefix + call.route)
+            if lines and (len(lines) == self._most_lines or size + len(line) > MOST_BYTES):
+                yield lines, worst_cost
+                lines, size, worst_cost = [], 0, 0.0
+            worst = call.worst_cost(line) * (call.price.batch if call.price else 0)
+            if not budget.fits(worst_cost + worst):
+                self.over_budget.append(call)
+                continue
+            lines.append(line)
+            size, worst_cost = size + len(line), worst_cost + worst
+            again = custom_id(call) in self._tries
+            tally.retried += again
+            tally.sent += not again
+            self._tries[custom_id(call)] += 1
+        if lines:
+            yield lines, worst_cost
+
+    async def _collect(self, service: BatchService, job: Job) -> None:
+        engine, price = self._engine, self._endpoint.backend.price
+        batch = await service.wait(job, engine.tally.waits)
+        uncounted = False
+        async for line in service.output(batch):
+            try:
+                line_id, usage, fault = store_output_line(line, engine.samples)
+            except ValueError:
+                uncounted = True
+                continue
+            if usage or not fault:
+                engine.budget.charge(usage, price, price.batch if price else 1)
+                uncounted = uncounted or usage is None
+            if fault:
+                self._faults[line_id] = fault
+            engine.tally.done += not fault
+        engine.budget.unconfirmed += job.worst_cost * uncounted
+        service.forget(job)
+        if batch.status != "failed":
+            return
+        errors = (batch.errors.data if batch.errors else None) or []
+        if job.lines > 1 and any(error.code == "token_limit_exceeded" for error in errors):
+            # The account's queue has no room for a file this large: send smaller ones, one at a time.
+            self._most_lines = min(self._most_lines, job.lines // 2) if self._queue_is_short else job.lines // 2
+            self._queue_is_short = True
+            self._most_tries += 1
+        else:
+            cause = self._endpoint.redact(errors[0].message or "") if errors else "no reason given"
+            raise HarnessError(f"backend {self._endpoint.name!r}: the service rejected batch {batch.id} ({cause}).")

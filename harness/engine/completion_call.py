@@ -1,0 +1,196 @@
+"""A call for some samples of one prompt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+
+from harness.engine.protocol.dialect import Dialect
+from harness.engine.protocol.faults import Fault, Kind
+from harness.engine.protocol.replies import completions_in
+from harness.engine.protocol.truncation import Proofs, clearly_cut
+from harness.engine.request import Completion, Failure, Message, Request, Usage
+from harness.engine.samples import Samples, sample_key
+from harness.engine.sending.call import Call
+from harness.engine.settings import Price
+
+_BLANKS_TO_BELIEVE = 4
+_TEMPLATE_TOKENS = 64  # what a chat template may add, beyond one token a byte
+
+
+@dataclass
+class Target:
+    """What all the calls to one backend share."""
+
+    source: str
+    dialect: Dialect
+    price: Price | None
+    samples: Samples
+    proofs: Proofs = field(default_factory=Proofs)
+    # An upper bound on each shared prefix's tokens, from a reply that has counted them.
+    prefix_tokens: dict[bytes, int] = field(default_factory=dict)
+
+
+def runs_of(indices: Sequence[int]) -> list[range]:
+    """Ascending indices as unbroken ranges."""
+    runs: list[range] = []
+    for index in indices:
+        if runs and runs[-1].stop == index:
+            runs[-1] = range(runs[-1].start, index + 1)
+        else:
+            runs.append(range(index, index + 1))
+    return runs
+
+
+class CompletionCall(Call):
+    _blanks = 0
+    _sent: dict[str, Any]
+    _bytes: int
+
+    def __init__(self, target: Target, key: str, request: Request, samples: range) -> None:
+        self.target, self.key, self.request, self.samples = target, key, request, samples
+        self.route, self.price, self.affinity = target.dialect.route, target.price, request.prefix.digest
+
+    def _messages(self) -> list[Message]:
+        return [*self.request.prefix.messages, {"role": "user", "content": self.request.question}]
+
+    def body(self) -> dict[str, Any]:
+        request = self.request
+        return self.target.dialect.body(
+            self.key, self._messages(), request.prefix.shared, request.sampled, self.samples
+        )
+
+    def encode(self) -> bytes:
+        self._sent = self.body()
+        encoded = orjson.dumps(self._sent)
+        self._bytes = len(encoded)
+        return encoded
+
+    def size(self) -> int:
+        return len(orjson.dumps(self.body()))
+
+    def longest_output(self) -> int:
+        return len(self.samples) * self.target.dialect.max_tokens
+
+    def worst_cost(self, body: bytes) -> float:
+        """No token is shorter than a byte, and each may be written to the provider's cache."""
+        if (price := self.price) is None:
+            return 0.0
+        tokens = len(body) + _TEMPLATE_TOKENS
+        if known := self.target.prefix_tokens.get(self.affinity):
+            tokens = min(tokens, known + len(self.request.question.encode()))
+        return price.of(tokens, self.longest_output(), written=tokens if price.write_rate > price.input else 0)
+
+    def _for(self, samples: range) -> "CompletionCall":
+        return CompletionCall(self.target, self.key, self.request, samples)
+
+    def split(self, *, smaller: bool = False) -> Sequence[Call]:
+        count = len(self.samples)
+        most = max(count // 2, 1) if smaller else self.target.dialect.most_samples
+        return () if count <= most else [self._for(self.samples[at : at + most]) for at in range(0, count, most)]
+
+    def accept(self, payload: dict[str, Any], usage: Usage | None) -> Sequence[Call]:
+        target, asked = self.target, len(self.samples)
+        completions = completions_in(payload, asked, usage)
+        if not any(each.text or each.finish_reason != "stop" for each in completions.values()):
+            self._doubt_blank(payload, usage)
+        if len(payload["choices"]) < asked:
+            target.dialect.most_samples = min(target.dialect.most_samples, len(payload["choices"]))
+        if usage is not None:
+            if clearly_cut(self._messages(), self._bytes, usage.prompt):
+                raise _cut(usage.prompt)
+            if self.request.prefix.shared:
+                target.prefix_tokens[self.affinity] = usage.prompt
+            if payload.get("system_fingerprint") == "fp_ollama":
+                # Ollama ignores the newer name for the limit, and cuts prompts a turn at a time.
+                target.dialect.use_cap_name("max_tokens")
+                if usage.completion > self.longest_output() and target.dialect.cap_name not in self._sent:
+                    return [self._for(self.samples)]
+                if len(self._sent.get("messages", ())) > 2 and not target.proofs.covers(self._bytes, usage.prompt):
+                    return [_CutProbe(self, completions, self._sent, self._bytes, usage.prompt)]
+        return self.deliver(completions)
+
+    def _doubt_blank(self, payload: dict[str, Any], usage: Usage | None) -> None:
+        """An empty reply is more often a gateway's than the model's. Believe one that has tokens and keeps coming."""
+        message = payload["choices"][0].get("message") or {}
+        if not (message.get("reasoning") or message.get("reasoning_content")):
+            self._blanks += 1
+            if self._blanks < _BLANKS_TO_BELIEVE or usage is None or not usage.completion:
+                raise Fault(Kind.PASSING, "the reply is empty")
+
+    def deliver(self, completions: dict[int, Completion]) -> Sequence[Call]:
+        target = self.target
+        for place, completion in completions.items():
+            target.samples.deliver(sample_key(target.source, self.key, self.samples[place]), completion, keep=True)
+        if len(completions) == len(self.samples):
+            return ()
+        lacking = [index for place, index in enumerate(self.samples) if place not in completions]
+        return [self._for(run) for run in runs_of(lacking)]
+
+    def recover(self, fault: Fault) -> Sequence[Call]:
+        if fault.kind is Kind.BAD_SETTING:
+            self.target.dialect.adapt(fault, self._sent)
+            return [self._for(self.samples)]
+        if fault.kind is Kind.TOO_LONG:
+            if parts := self.split(smaller="too large" in fault.message.lower()):
+                return parts
+            raise Fault(Kind.TOO_LONG, f"the prompt is too long ({fault.message}). Lower `k` or `max_tokens`.")
+        return self.deliver(completions_for(fault, len(self.samples)))
+
+    def fail(self, failure: Failure) -> None:
+        self.settle(failure)
+
+    def settle(self, sample: Completion | Failure) -> None:
+        """Stand `sample` in for every sample of this call, for this run only."""
+        for index in self.samples:
+            self.target.samples.deliver(sample_key(self.target.source, self.key, index), sample, keep=False)
+
+
+def completions_for(fault: Fault, asked: int) -> dict[int, Completion]:
+    """Two errors are really the model's reply, and would come again. Any other is raised."""
+    if fault.kind is Kind.FILTERED:
+        return dict.fromkeys(range(asked), Completion("", "content_filter", Usage(0, 0)))
+    if fault.kind is Kind.OUT_OF_TOKENS:
+        return dict.fromkeys(range(asked), Completion("", "length"))
+    raise fault
+
+
+def _cut(tokens: int) -> Fault:
+    return Fault(
+        Kind.REJECTED,
+        f"the server cut the prompt to {tokens} tokens without saying so. "
+        "Raise its context length (Ollama: OLLAMA_CONTEXT_LENGTH), or lower `k`.",
+    )
+
+
+class _CutProbe(Call):
+    """Holds a reply back while its prompt is checked, as `Proofs` describes."""
+
+    def __init__(
+        self, call: CompletionCall, completions: dict[int, Completion], sent: dict[str, Any], size: int, tokens: int
+    ) -> None:
+        self.route, self.price, self.affinity = call.route, call.price, call.affinity
+        self._call, self._completions, self._size, self._tokens = call, completions, size, tokens
+        system, _oldest, *rest = sent["messages"]
+        self._body = orjson.dumps({"model": sent["model"], "messages": [system, *rest], "max_tokens": 1})
+
+    def encode(self) -> bytes:
+        return self._body
+
+    def longest_output(self) -> int:
+        return 1
+
+    def worst_cost(self, body: bytes) -> float:
+        return self._call.worst_cost(body)
+
+    def accept(self, payload: dict[str, Any], usage: Usage | None) -> Sequence[Call]:
+        if usage is None:
+            raise Fault(Kind.PASSING, "the reply has no token count")
+        if usage.prompt >= self._tokens:
+            raise _cut(self._tokens)
+        self._call.target.proofs.add(self._size, self._tokens)
+        return self._call.deliver(self._completions)
+
+    def fail(self, failure: Failure) -> None:
+        self._call.fail(failure)

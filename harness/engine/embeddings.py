@@ -1,0 +1,184 @@
+"""Unit vectors for texts, from the cache, a local model or an endpoint."""
+
+import base64
+from collections.abc import Callable, Iterator, Sequence
+from hashlib import sha256
+from typing import Any
+
+import anyio
+import numpy as np
+import orjson
+from anyio.lowlevel import checkpoint
+from numpy.typing import NDArray
+
+from harness.engine.engine import Engine
+from harness.engine.local import embed_locally
+from harness.engine.protocol.endpoint import Endpoint
+from harness.engine.protocol.faults import Fault, Kind
+from harness.engine.request import Failure, Incomplete, Usage
+from harness.engine.samples import Ticket
+from harness.engine.sending.call import BYTES_A_TOKEN, Call
+from harness.engine.settings import LOCAL_EMBEDDING_MODEL
+
+Vectors = NDArray[np.float32]
+
+_TEXTS_A_CALL = 128
+_CHARACTERS_A_CALL = 200_000
+_STAND_IN_DIMENSIONS = 16
+
+
+def _batches(texts: Sequence[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for text in texts:
+        if batch and (len(batch) == _TEXTS_A_CALL or size + len(text) > _CHARACTERS_A_CALL):
+            yield batch
+            batch, size = [], 0
+        batch.append(text)
+        size += len(text)
+    if batch:
+        yield batch
+
+
+class Embedder:
+    def __init__(self, engine: Engine, endpoint: Endpoint) -> None:
+        self._engine, self._endpoint = engine, endpoint
+        backend = endpoint.backend
+        self._model = backend.model or LOCAL_EMBEDDING_MODEL
+        # Fields such as `dimensions` change the vectors.
+        self._settings = orjson.dumps(backend.extra_body, option=orjson.OPT_SORT_KEYS)
+        self._source = engine.register(endpoint, self._model)
+        self.identity = (self._source, backend.extra_body)
+        # Whether a plan has made up vectors; nothing derived from them may be stored.
+        self.estimated = False
+        self._counted: set[str] = set()
+        self._turn = anyio.Lock()
+
+    def _key(self, text: str) -> str:
+        return f"embedding/{self._source}/{sha256(self._settings + text.encode()).hexdigest()[:32]}"
+
+    async def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row a text. Raises `Incomplete` if any cannot be had."""
+        async with self._turn:
+            vectors, missing = await self._read(texts)
+            if missing:
+                if self._engine.mode == "plan":
+                    return self._estimate(texts, missing)
+                if self._engine.mode == "score":
+                    raise Incomplete("embeddings are not in the cache")
+                await (self._compute if self._endpoint.backend.provider == "local" else self._fetch)(missing)
+                vectors, _ = await self._read(texts)
+        vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-12)[:, None]
+        return vectors
+
+    async def _read(self, texts: Sequence[str]) -> tuple[Vectors, list[str]]:
+        cache = self._engine.cache
+        vectors: Vectors = np.empty((0, 0), np.float32)
+        missing: dict[str, None] = {}
+        for place, text in enumerate(texts):
+            if (raw := cache.get(self._key(text))) is None:
+                missing[text] = None
+            elif not missing:
+                if not vectors.size:
+                    vectors = np.empty((len(texts), len(raw) // 4), np.float32)
+                if len(raw) != 4 * vectors.shape[1]:
+                    raise Incomplete(f"the cached embeddings of {self._model} differ in size; prune them")
+                vectors[place] = np.frombuffer(raw, "<f4")
+            if place % 256 == 255:
+                await checkpoint()
+        return vectors, list(missing)
+
+    def _store(self, text: str, vector: Vectors) -> None:
+        self._engine.cache.put(self._key(text), vector.astype("<f4").tobytes())
+
+    def _estimate(self, texts: Sequence[str], missing: list[str]) -> Vectors:
+        self.estimated = True
+        fresh = [text for text in missing if text not in self._counted]
+        self._counted.update(fresh)
+        demand = self._engine.tally.demand["embeddings", self._endpoint.name]
+        tokens = sum(map(len, fresh)) // BYTES_A_TOKEN
+        demand.missing += len(list(_batches(fresh)))
+        demand.input_tokens += tokens
+        demand.limit_tokens += tokens
+        noise = b"".join(sha256(text.encode()).digest()[:_STAND_IN_DIMENSIONS] for text in texts)
+        vectors = np.frombuffer(noise, np.int8).reshape(len(texts), -1).astype(np.float32)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)  # type: ignore[no-any-return]
+
+    async def _compute(self, texts: list[str]) -> None:
+        engine, done = self._engine, 0
+        # Texts of like length share a batch with the least padding.
+        for batch in _batches(sorted(texts, key=len)):
+            if engine.halted:
+                raise Incomplete(engine.halted.message)
+            engine.tally.waits["embeddings"] = f"{done:,} of {len(texts):,} questions embedded"
+            vectors = await anyio.to_thread.run_sync(embed_locally, self._model, batch, abandon_on_cancel=True)
+            for text, vector in zip(batch, vectors, strict=True):
+                self._store(text, vector)
+            done += len(batch)
+        del engine.tally.waits["embeddings"]
+
+    async def _fetch(self, texts: list[str]) -> None:
+        ticket, failures = Ticket(), list[Failure]()
+        ticket.awaited = len(texts)
+
+        def settle(text: str, result: Vectors | Failure) -> None:
+            if isinstance(result, Failure):
+                failures.append(result)
+            else:
+                self._store(text, result)
+            ticket.punch()
+
+        calls = [_EmbeddingCall(self._endpoint, batch, settle) for batch in _batches(texts)]
+        self._engine.lane(self._endpoint).submit(calls, urgent=True)
+        await ticket.wait()
+        if failures:
+            raise Incomplete(failures[0].message)
+
+
+class _EmbeddingCall(Call):
+    route = "/embeddings"
+
+    def __init__(self, endpoint: Endpoint, texts: list[str], settle: Callable[[str, Vectors | Failure], None]) -> None:
+        self._endpoint, self._texts, self._settle = endpoint, texts, settle
+        self.price = endpoint.backend.price
+
+    def encode(self) -> bytes:
+        backend = self._endpoint.backend
+        body = {"model": backend.model, "input": self._texts, "encoding_format": "base64"} | backend.extra_body
+        return orjson.dumps({name: value for name, value in body.items() if name not in backend.omit})
+
+    def longest_output(self) -> int:
+        return 0
+
+    def worst_cost(self, body: bytes) -> float:
+        return self.price.of(len(body), 0) if self.price else 0.0
+
+    def split(self, *, smaller: bool = False) -> Sequence[Call]:
+        half = len(self._texts) // 2
+        parts = (self._texts[:half], self._texts[half:]) if smaller and half else ()
+        return [_EmbeddingCall(self._endpoint, texts, self._settle) for texts in parts]
+
+    def recover(self, fault: Fault) -> Sequence[Call]:
+        """Servers differ in how many texts they take at once."""
+        too_many = fault.kind is Kind.TOO_LONG or (fault.kind is Kind.REJECTED and "batch" in fault.message.lower())
+        return self.split(smaller=too_many) or super().recover(fault)
+
+    def accept(self, payload: dict[str, Any], usage: Usage | None) -> Sequence[Call]:
+        try:
+            rows = {row["index"]: row["embedding"] for row in payload["data"]}
+            ordered = (rows[index] for index in range(len(self._texts)))
+            vectors = np.array(
+                [np.frombuffer(base64.b64decode(row), "<f4") if isinstance(row, str) else row for row in ordered],
+                np.float32,
+            )
+        except (KeyError, TypeError, ValueError):
+            vectors = np.empty(0, np.float32)
+        if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():
+            raise Fault(Kind.PASSING, "the reply does not hold one embedding for each text")
+        for text, vector in zip(self._texts, vectors, strict=True):
+            self._settle(text, vector)
+        return ()
+
+    def fail(self, failure: Failure) -> None:
+        for text in self._texts:
+            self._settle(text, failure)

@@ -1,0 +1,161 @@
+"""One run's models, lanes, cache and budget."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+import anyio
+from anyio.abc import TaskGroup
+from msgspec import structs
+
+from harness.engine.cache import Cache
+from harness.engine.completion_call import CompletionCall, Target
+from harness.engine.local import LocalTransport
+from harness.engine.model import Model
+from harness.engine.protocol.dialect import Dialect, source_of
+from harness.engine.protocol.endpoint import Endpoint
+from harness.engine.request import ESTIMATED, Completion, Failure, Usage
+from harness.engine.samples import Samples
+from harness.engine.sending.budget import Budget
+from harness.engine.sending.call import BYTES_A_TOKEN, Transport
+from harness.engine.sending.lane import Lane
+from harness.engine.settings import Generation
+from harness.engine.tally import Stage, Tally
+
+# What happens on a cache miss: fetch it (at once, or in a batch), count it, or report it.
+Mode = Literal["run", "plan", "score"]
+
+NOT_CACHED = Failure("not in the cache. `harness run` fetches what is missing.")
+QUEUED = Failure("waiting for a batch")
+_FLUSH_SECONDS = 0.04
+
+
+class Engine:
+    """Use inside `async with engine.running()`. `batched` names the backends whose misses wait in `wave`."""
+
+    def __init__(
+        self,
+        cache: Cache,
+        endpoints: Mapping[str, Endpoint],
+        generation: Generation,
+        mode: Mode = "run",
+        *,
+        max_cost: float | None = None,
+        tally: Tally | None = None,
+        batched: frozenset[str] = frozenset(),
+    ) -> None:
+        self.cache, self.endpoints, self.mode, self.batched = cache, endpoints, mode, batched
+        self.budget = Budget(max_cost)
+        self.tally = tally or Tally()
+        self.samples = Samples(cache)
+        self.wave: dict[str, list[CompletionCall]] = {}
+        self.halted: Failure | None = None
+        self._generation = generation
+        self._models: dict[str, Model] = {}
+        self._lanes: dict[tuple[str, ...], Lane] = {}
+        self._tasks: TaskGroup
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """However the block ends, what has arrived is saved."""
+        try:
+            async with anyio.create_task_group() as self._tasks:
+                self._tasks.start_soon(self._keep_saving)
+                yield
+                self._tasks.cancel_scope.cancel()
+        except ExceptionGroup as group:
+            first: Exception = group
+            while isinstance(first, ExceptionGroup):
+                first = first.exceptions[0]
+            raise first from first.__cause__
+        finally:
+            try:
+                self.cache.flush()
+            finally:
+                with anyio.CancelScope(shield=True):
+                    for lane in self._lanes.values():
+                        await lane.close()
+
+    async def _keep_saving(self) -> None:
+        # On the event loop: a writer thread would wait for the GIL after every row, and fall far behind.
+        while True:
+            await anyio.sleep(_FLUSH_SECONDS)
+            self.cache.flush(wait=False)
+
+    def register(self, endpoint: Endpoint, model: str) -> str:
+        """The source hash of a server and model, noted in the cache so that it can say what it holds."""
+        source, description = source_of(endpoint, model)
+        if self.mode == "run":
+            self.cache.put(f"source/{source}", description)
+        return source
+
+    def model(self, name: str) -> Model:
+        if name not in self._models:
+            endpoint = self.endpoints[name]
+            source = self.register(endpoint, endpoint.backend.model)
+            target = Target(source, Dialect(endpoint, self._generation), endpoint.backend.known_price, self.samples)
+            self._models[name] = Model(name, target, self.tally, partial(self._on_miss, endpoint))
+        return self._models[name]
+
+    def _on_miss(self, endpoint: Endpoint, calls: list[CompletionCall], stage: Stage, expected_tokens: int) -> None:
+        if self.mode == "plan":
+            self._count(endpoint, calls, stage, expected_tokens)
+        elif self.mode == "score":
+            for call in calls:
+                call.fail(NOT_CACHED)
+        elif endpoint.name in self.batched:
+            self.wave.setdefault(endpoint.name, []).extend(calls)
+            for call in calls:
+                call.fail(QUEUED)
+        else:
+            self.lane(endpoint).submit(calls, urgent=stage != "answers")
+
+    def take_wave(self) -> dict[str, list[CompletionCall]]:
+        """The queued calls by backend. The next pass queues again whatever is not delivered or failed by then."""
+        wave, self.wave = self.wave, {}
+        self.samples.passing = {key: sample for key, sample in self.samples.passing.items() if sample is not QUEUED}
+        return wave
+
+    def _count(self, endpoint: Endpoint, calls: list[CompletionCall], stage: Stage, expected_tokens: int) -> None:
+        demand = self.tally.demand[stage, endpoint.name]
+        output = min(expected_tokens, calls[0].target.dialect.max_tokens)
+        estimate = Completion("", ESTIMATED, Usage(0, output))
+        for call in calls:
+            requests = len(call.split()) or 1
+            prompt = requests * call.size() // BYTES_A_TOKEN
+            demand.missing += requests - 1
+            demand.input_tokens += prompt
+            demand.output_tokens += output * len(call.samples)
+            demand.limit_tokens += prompt + call.longest_output()
+            call.settle(estimate)
+
+    def lane(self, endpoint: Endpoint) -> Lane:
+        """The lane of this account and model. Backends that share one also share the strictest of their limits."""
+        if (lane := self._lanes.get(endpoint.account)) is None:
+            sharing = [other.backend for other in self.endpoints.values() if other.account == endpoint.account]
+            limits = {
+                name: min((limit for backend in sharing if (limit := getattr(backend, name))), default=None)
+                for name in ("concurrency", "requests_per_minute", "tokens_per_minute")
+            }
+            transport: Transport
+            if endpoint.backend.provider == "local":
+                limits["concurrency"] = 1
+                transport = LocalTransport(endpoint.backend.model, self.tally)
+            else:
+                from harness.engine.sending.http import (
+                    HttpTransport,
+                )  # aiohttp is slow to import, and a warm run needs none
+
+                transport = HttpTransport(endpoint)
+            shared = replace(endpoint, backend=structs.replace(endpoint.backend, **limits))
+            lane = Lane(shared, transport, self.budget, self.tally, self._tasks, self._halt)
+            lane.stopped = self.halted
+            self._lanes[endpoint.account] = lane
+        return lane
+
+    def _halt(self, failure: Failure) -> None:
+        self.halted = self.halted or failure
+        for lane in self._lanes.values():
+            lane.halt(failure)

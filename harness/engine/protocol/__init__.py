@@ -1,0 +1,1 @@
+"""What providers take and give: addresses, bodies, replies and errors."""

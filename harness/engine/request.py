@@ -1,0 +1,78 @@
+"""What is asked of a model, and what comes back."""
+
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import NamedTuple
+
+import orjson
+from msgspec import Struct
+
+from harness.engine.settings import Price
+
+Message = dict[str, str]
+
+# The finish reason of a reply that a plan makes up in place of one that it has not seen.
+ESTIMATED = "estimated"
+
+
+class Prefix:
+    """The messages before the question. Hashed once, however many questions follow it."""
+
+    __slots__ = ("digest", "messages", "shared")
+
+    def __init__(self, messages: list[Message], *, shared: bool = True) -> None:
+        self.messages = messages
+        self.shared = shared
+        self.digest = sha256(orjson.dumps(messages)).digest()
+
+
+class Request(NamedTuple):
+    """A range of the samples of one prompt."""
+
+    prefix: Prefix
+    question: str
+    sampled: bool = False
+    samples: range = range(1)
+
+
+class Usage(Struct, frozen=True, gc=False, omit_defaults=True):
+    """Tokens billed. `cached` and `written` are the parts of `prompt` read from or put in the provider's cache."""
+
+    prompt: int
+    completion: int
+    cached: int = 0
+    written: int = 0
+
+    def cost(self, price: Price) -> float:
+        return price.of(self.prompt, self.completion, self.cached, self.written)
+
+
+class Completion(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
+    """One sample, as the cache stores it. Of several from one call, the first carries the prompt's tokens."""
+
+    text: str
+    finish_reason: str
+    usage: Usage | None = None
+
+
+class Failure(Struct, frozen=True, gc=False):
+    """Why a sample did not arrive. It is never cached and never scored."""
+
+    message: str
+
+
+class Incomplete(Exception):
+    """Something that a choice depends on has not arrived. Picks from partial data would be paid for twice."""
+
+
+def total_usage(completions: Iterable[Completion]) -> Usage | None:
+    """Their tokens together, or None if any count is unknown."""
+    prompt = completion = cached = written = 0
+    for each in completions:
+        if (usage := each.usage) is None:
+            return None
+        prompt += usage.prompt
+        completion += usage.completion
+        cached += usage.cached
+        written += usage.written
+    return Usage(prompt, completion, cached, written)

@@ -1,0 +1,72 @@
+"""Each sample's one path to everyone who wants it: from the cache, or from the single call that fetches it."""
+
+import anyio
+import msgspec
+
+from harness.engine.cache import Cache
+from harness.engine.request import Completion, Failure
+
+Sample = Completion | Failure
+
+_decode = msgspec.json.Decoder(Completion).decode
+_encode = msgspec.json.Encoder().encode
+_AWAITED = Failure("not yet arrived")
+
+
+def sample_key(source: str, request: str, index: int) -> str:
+    return f"completion/{source}/{request}/{index}"
+
+
+class Ticket:
+    """Lets one caller wait for all the samples that it lacks."""
+
+    def __init__(self) -> None:
+        self.awaited = 0
+        self._arrived: anyio.Event | None = None
+
+    async def wait(self) -> None:
+        if self.awaited:
+            self._arrived = anyio.Event()
+            await self._arrived.wait()
+
+    def punch(self) -> None:
+        self.awaited -= 1
+        if not self.awaited and self._arrived:
+            self._arrived.set()
+
+
+class Samples:
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self._awaited: dict[str, list[tuple[list[Sample], int, Ticket]]] = {}
+        # Failures and a plan's estimates. They hold for this run, so that no cell asks again, and are never stored.
+        self.passing: dict[str, Sample] = {}
+
+    def fill(self, key: str, row: list[Sample], ticket: Ticket) -> bool:
+        """Append the sample to `row`, now or on its arrival. True means that the caller must fetch it."""
+        if (waiting := self._awaited.get(key)) is None:
+            if (found := self.passing.get(key) or self._stored(key)) is not None:
+                row.append(found)
+                return False
+            waiting = self._awaited[key] = []
+        waiting.append((row, len(row), ticket))
+        row.append(_AWAITED)
+        ticket.awaited += 1
+        return len(waiting) == 1
+
+    def _stored(self, key: str) -> Completion | None:
+        if (raw := self._cache.get(key)) is None:
+            return None
+        try:
+            return _decode(raw)
+        except ValueError as error:
+            raise self._cache.fault(f"the entry {key} cannot be read") from error
+
+    def deliver(self, key: str, sample: Sample, *, keep: bool) -> None:
+        if keep:
+            self._cache.put(key, _encode(sample))
+        else:
+            self.passing[key] = sample
+        for row, place, ticket in self._awaited.pop(key, ()):
+            row[place] = sample
+            ticket.punch()

@@ -1,0 +1,1 @@
+"""Getting calls to a server and back, within its limits and the budget."""

@@ -1,0 +1,310 @@
+"""Sends the calls for one account and model: in order, within its limits, and again when they fail."""
+
+import asyncio
+import random
+from collections import Counter, deque
+from collections.abc import Callable, Mapping, Sequence
+from time import monotonic
+from typing import NamedTuple
+
+import anyio
+from anyio.abc import TaskGroup
+
+from harness.engine.protocol.endpoint import OPENAI_URL, Endpoint
+from harness.engine.protocol.faults import Fault, Kind, diagnose
+from harness.engine.protocol.replies import parse, usage_in
+from harness.engine.request import Failure
+from harness.engine.sending.budget import Budget
+from harness.engine.sending.call import BYTES_A_TOKEN, Call, Transport
+from harness.engine.sending.pacing import Pacer
+from harness.engine.sending.servers import Server, Servers
+from harness.engine.sending.window import Window
+from harness.engine.tally import Tally
+
+_MOST_FAULTS = 10
+_MOST_TIMEOUTS = 5
+_MOST_ALIKE_REJECTIONS = 32
+_PATIENCE_WITH_A_STRANGER = 60.0  # for a server that takes connections but has not yet given a reply
+_POLL = 0.02
+
+
+class _Flight(NamedTuple):
+    call: Call
+    body: bytes
+    server: Server
+    worst_cost: float
+    sent: float
+
+
+class Lane:
+    """A queue served by as many workers as the window allows. A call that waits for a retry holds no worker."""
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        transport: Transport,
+        budget: Budget,
+        tally: Tally,
+        tasks: TaskGroup,
+        stop_all: Callable[[Failure], None],
+    ) -> None:
+        backend = endpoint.backend
+        self._transport, self._stop_all = transport, stop_all
+        # Set once no call can succeed; every later one fails with it.
+        self.stopped: Failure | None = None
+        self._endpoint = endpoint
+        self._pacer = Pacer(backend.requests_per_minute, backend.tokens_per_minute)
+        self._window = Window(backend.concurrency, backend.timeout, len(endpoint.bases))
+        self._budget, self._tally, self._tasks = budget, tally, tasks
+        self._servers = Servers(endpoint.bases)
+        self._retries: deque[Call] = deque()
+        self._urgent: deque[Call] = deque()
+        self._ordinary: deque[Call] = deque()
+        self._resting: dict[Call, asyncio.TimerHandle] = {}
+        self._gate = anyio.Lock(fast_acquire=True)
+        self._gated = self._workers = self._in_flight = 0
+        self._tokens_a_byte = 1 / BYTES_A_TOKEN
+        self._contacted = self._succeeded = False
+        self._limited_since: float | None = None
+        self._last_fault = ""
+        self._rejections: Counter[str] = Counter()
+
+    def submit(self, calls: Sequence[Call], *, urgent: bool = False) -> None:
+        """Queue calls in this order, which keeps shared prefixes together. `urgent` ones have cells waiting."""
+        self._tally.outstanding += len(calls)
+        (self._urgent if urgent else self._ordinary).extend(calls)
+        self._staff()
+
+    def _staff(self) -> None:
+        if self.stopped:
+            for queue in (self._retries, self._urgent, self._ordinary):
+                while queue:
+                    self._give_up(queue.popleft(), self.stopped)
+        queued = len(self._retries) + len(self._urgent) + len(self._ordinary)
+        for _ in range(min(self._window.size - self._workers, queued)):
+            self._workers += 1
+            self._tasks.start_soon(self._work)
+
+    async def _work(self) -> None:
+        try:
+            while self._workers <= self._window.size:
+                flight = 0.0 if self._gated else self._admit()
+                if isinstance(flight, float):
+                    flight = await self._wait_turn()
+                if flight is None:
+                    return
+                await self._fly(flight)
+        finally:
+            self._workers -= 1
+
+    async def _wait_turn(self) -> _Flight | None:
+        """Workers wait in line, so that only one watches the clock and a change of pace applies at once."""
+        self._gated += 1
+        try:
+            async with self._gate:
+                while isinstance(flight := self._admit(), float):  # noqa: ASYNC110 - it waits for a time
+                    await anyio.sleep(min(flight, 0.25))
+                return flight
+        finally:
+            self._gated -= 1
+
+    def _admit(self) -> _Flight | float | None:
+        """The next call, cleared to go; or the seconds to wait; or None when there is none."""
+        fresh = self._urgent or self._ordinary
+        if not fresh and not self._retries:
+            return None
+        now = monotonic()
+        down_for = self._servers.down_for(now)
+        if down_for is not None and self._out_of_patience(down_for, bool(fresh)):
+            return None
+        # In an outage, probe from the far end: it spares the retries, and a run of bad calls cannot pose as one.
+        queue, end = (fresh, -1) if fresh and down_for is not None else (self._retries or fresh, 0)
+        call = queue[end]
+        body = call.encode()
+        tokens = self._limit_tokens(call, body)
+        oversized = tokens > self._pacer.tokens_per_minute
+        if (parts := call.split(smaller=oversized)) or oversized:
+            del queue[end]
+            if parts:
+                self._replace(call, parts)
+            else:
+                self._give_up(call, Failure(self._oversized(tokens)))
+            return 0.0
+        if (wait := self._pacer.wait(tokens, now)) > 0:
+            return wait
+        worst = call.worst_cost(body) if self._budget.cap is not None else 0.0
+        if not self._budget.fits(worst):
+            if self._budget.reservations:
+                return _POLL
+            self.halt(Failure(self._budget.reached))
+            return None
+        if (server := self._servers.pick(call.affinity, call.failed_on, now, desperate=not fresh)) is None:
+            return _POLL
+        del queue[end]
+        self._pacer.spend(tokens, now)
+        self._budget.reserve(worst)
+        return _Flight(call, body, server, worst, now)
+
+    def _limit_tokens(self, call: Call, body: bytes) -> float:
+        """What a token limit is charged. OpenAI documents the larger of the two parts; others may add them."""
+        prompt, output = len(body) * self._tokens_a_byte, call.longest_output()
+        return max(prompt, output) if self._endpoint.address == OPENAI_URL else prompt + output
+
+    def _oversized(self, tokens: float) -> str:
+        return (
+            f"the request counts as about {tokens:,.0f} tokens, more than the {self._pacer.tokens_per_minute:,.0f} "
+            "allowed a minute. Lower `k` or `max_tokens`, or raise `tokens_per_minute`."
+        )
+
+    async def _fly(self, flight: _Flight) -> None:
+        call, body, server, worst_cost, sent = flight
+        if call.attempts:
+            self._tally.retried += 1
+        else:
+            self._tally.sent += 1
+        call.attempts += 1
+        server.load += 1
+        self._in_flight += 1
+        unbilled = False
+        try:
+            status, headers, raw = await self._transport.post(server.base, call.route, body)
+            payload = self._open(status, headers, raw)
+            usage = usage_in(payload)
+            if usage is None:
+                unbilled = True
+            else:
+                self._budget.charge(usage, call.price)
+                self._tokens_a_byte += 0.1 * (usage.prompt / len(body) - self._tokens_a_byte)
+            rest = call.accept(payload, usage)
+        except Fault as fault:
+            unbilled = unbilled or fault.billed
+            self._handle(flight, fault)
+        else:
+            if usage is None:
+                self._budget.charge(None, call.price)
+            self._succeed(server)
+            self._window.observe(sent, monotonic(), self._in_flight)
+            self._replace(call, rest)
+        finally:
+            server.load -= 1
+            self._in_flight -= 1
+            self._budget.release(worst_cost, maybe_billed=unbilled)
+
+    def _open(self, status: int, headers: Mapping[str, str], raw: bytes) -> dict[str, object]:
+        self._contacted = True
+        self._pacer.learn(headers)
+        if status != 200:
+            raise diagnose(status, headers, raw)
+        return parse(raw)
+
+    def _succeed(self, server: Server) -> None:
+        server.succeeded()
+        self._succeeded, self._limited_since = True, None
+        self._tally.done += 1
+        self._tally.waits.pop(self._endpoint.name, None)
+
+    def _replace(self, call: Call, rest: Sequence[Call]) -> None:
+        self._tally.outstanding += len(rest) - 1
+        if rest:
+            self._urgent.extendleft(reversed(rest))
+        if rest or self._workers < self._window.size:
+            self._staff()
+
+    def _give_up(self, call: Call, failure: Failure) -> None:
+        self._tally.outstanding -= 1
+        call.fail(failure)
+
+    def _handle(self, flight: _Flight, fault: Fault) -> None:
+        call, now = flight.call, monotonic()
+        try:
+            self._replace(call, call.recover(fault))
+            return
+        except Fault as unrecovered:
+            fault = unrecovered
+        message = self._last_fault = self._endpoint.redact(fault.message)
+        if cause := self._fatal_cause(flight, fault, now):
+            self._stop(cause)
+            self._give_up(call, self.stopped or Failure(cause))
+        elif fault.kind in (Kind.REJECTED, Kind.TOO_LONG, Kind.FILTERED, Kind.BAD_SETTING, Kind.OUT_OF_TOKENS):
+            self._give_up(call, Failure(message))
+        elif fault.kind is Kind.RATE_LIMITED:
+            self._pacer.rejected(now)
+            self._rest(call, call.attempts, fault.wait)
+        else:
+            unreachable = fault.kind is Kind.UNREACHABLE
+            flight.server.failed(now, unreachable=unreachable, first_try=not call.faults)
+            if fault.kind in (Kind.OVERLOADED, Kind.TIMEOUT):
+                self._window.observe(flight.sent, now, self._in_flight, overloaded=True)
+            call.failed_on = flight.server
+            call.faults += not unreachable
+            call.timeouts += fault.kind is Kind.TIMEOUT
+            if call.faults >= _MOST_FAULTS or call.timeouts >= _MOST_TIMEOUTS:
+                self._give_up(call, Failure(f"{message}, after {call.faults} attempts"))
+            else:
+                self._rest(call, call.faults, fault.wait)
+
+    def _fatal_cause(self, flight: _Flight, fault: Fault, now: float) -> str | None:
+        """Why no further call can succeed, if this fault shows that."""
+        endpoint, message = self._endpoint, self._last_fault
+        match fault.kind:
+            case Kind.FATAL:
+                return message
+            case Kind.BAD_KEY if endpoint.entra and self._succeeded and flight.call.faults < 2:
+                endpoint.entra.expires = 0.0
+            case Kind.BAD_KEY:
+                fix = f"Check {endpoint.key_variable}" if endpoint.key else "Name a key's variable in `api_key_env`"
+                return f"access was refused ({message}). {'Check your Azure role' if endpoint.entra else fix}."
+            case Kind.NOT_FOUND if not self._succeeded:
+                hint = "" if "/v1" in flight.server.base or endpoint.query else "; it usually ends in /v1"
+                return f"nothing at {flight.server.base}{flight.call.route} ({message}). Check `base_url`{hint}."
+            case Kind.REJECTED if not self._succeeded:
+                self._rejections[message] += 1
+                if self._rejections[message] >= _MOST_ALIKE_REJECTIONS:
+                    return f"the server rejects every request ({message})."
+            case Kind.RATE_LIMITED:
+                self._limited_since = self._limited_since or now + (fault.wait or 0)
+                if now - self._limited_since > endpoint.backend.patience:
+                    return f"every request was rate-limited for {endpoint.backend.patience:g} s ({message})."
+        return None
+
+    def _out_of_patience(self, down_for: float, fresh_calls: bool) -> bool:
+        patience = self._endpoint.backend.patience
+        unreachable = all(server.unreachable for server in self._servers.all)
+        if unreachable and not self._contacted:
+            if down_for > 0.5:
+                self._stop(f"{self._last_fault}. Check that the server is running, and `base_url`.")
+        elif unreachable or fresh_calls:
+            self._tally.waits[self._endpoint.name] = f"waiting for the server ({self._last_fault})"
+            if down_for > (patience if self._succeeded else min(patience, _PATIENCE_WITH_A_STRANGER)):
+                self._stop(f"the server has been down for {down_for:.0f} s ({self._last_fault}). Run again later.")
+        return self.stopped is not None
+
+    def _rest(self, call: Call, tries: int, asked: float | None) -> None:
+        backoff = min(0.1 * 2 ** min(tries - 1, 6), 5.0) * random.uniform(0.5, 1.0)
+        # A timer may fire a millisecond early, and the server's wait is a minimum.
+        seconds = backoff if asked is None else max(asked + random.uniform(0.005, 0.05), backoff / 4)
+        self._resting[call] = asyncio.get_running_loop().call_later(0 if self.stopped else seconds, self._wake, call)
+
+    def _wake(self, call: Call) -> None:
+        self._resting.pop(call).cancel()
+        self._retries.append(call)
+        self._staff()
+
+    def _stop(self, cause: str) -> None:
+        """A backend that never worked is a mistake to fix now. One that breaks later leaves the others to finish."""
+        failure = Failure(f"backend {self._endpoint.name!r} stopped: {cause}")
+        (self.halt if self._succeeded else self._stop_all)(failure)
+
+    def halt(self, failure: Failure) -> None:
+        """Fail all that has not gone out. Replies on their way are still received, since they are paid for."""
+        if self.stopped is None:
+            self.stopped = failure
+            self._tally.waits.pop(self._endpoint.name, None)
+            for call in list(self._resting):
+                self._wake(call)
+            self._staff()
+
+    async def close(self) -> None:
+        for timer in self._resting.values():
+            timer.cancel()
+        await self._transport.close()
