@@ -1,1 +1,38 @@
 """Which examples should go in my few-shot prompt, and is the difference real?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from harness.api import Results, plan, run, score, select
+    from harness.errors import HarnessError
+    from harness.selection.metrics import Metric
+    from harness.selection.pool import Pool, Sampling, Trials, ranked
+    from harness.selection.registry import selector
+
+__all__ = [
+    "HarnessError",
+    "Metric",
+    "Pool",
+    "Results",
+    "Sampling",
+    "Trials",
+    "plan",
+    "ranked",
+    "run",
+    "score",
+    "select",
+    "selector",
+]
+__version__ = "0.1.0"
+
+_MODULES = ("errors", "selection.registry", "selection.pool", "api")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Public names load on first use, so that `harness --help` imports next to nothing."""
+        for module in _MODULES if name in __all__ else ():
+            if found := getattr(import_module(f"harness.{module}"), name, None):
+                return found
+        raise AttributeError(f"module 'harness' has no attribute {name!r}")

@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and finding the files that ship with the package."""
 
 import os
 from collections.abc import Iterator
@@ -23,3 +23,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def shipped(folder: str) -> Path:
+    """`selectors` or `suites`: beside the package in a checkout, inside it in a wheel."""
+    package = Path(__file__).resolve().parent
+    return package / "_shipped" / folder if (package / "_shipped").is_dir() else package.parent / folder

@@ -1,0 +1,178 @@
+"""What a selector sees: the questions that it may choose from, and all that methods share."""
+
+import random
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol, TypeVar
+
+from msgspec import Meta
+
+from harness.errors import HarnessError
+from harness.selection import metrics
+from harness.selection.metrics import Answers, Metric
+from harness.selection.racing import race
+from harness.selection.space import Embedded, Space
+
+if TYPE_CHECKING:
+    from harness.engine.embeddings import Vectors
+
+Result = TypeVar("Result")
+Trials = Annotated[int, Meta(ge=2, le=200)]
+# What precedes a question when it is sampled: nothing, or the dataset's `demonstrations`.
+Sampling = Literal["zero-shot", "few-shot"]
+
+
+class Label(NamedTuple):
+    """A demonstration's answer and reasoning. A human label may still lack its rationale."""
+
+    answer: str
+    rationale: str | None
+
+    @property
+    def steps(self) -> int:
+        return sum(1 for line in (self.rationale or "").split("\n") if line.strip())
+
+
+class Labeller(Protocol):
+    def candidates(self) -> list[int]:
+        """The positions that may be eligible, as far as can be told without a call."""
+
+    async def labels(self, positions: Sequence[int]) -> list[Label | None]:
+        """Their labels; None where a question is not eligible."""
+
+
+class Sampler(Protocol):
+    async def start_race(self, trials: int, sampling: Sampling) -> None: ...
+
+    async def answers(self, counts: Mapping[int, int], sampling: Sampling) -> Mapping[int, Answers]:
+        """Each position's first so many sampled answers."""
+
+    async def uncertainty(self, metric: Metric, trials: int, sampling: Sampling) -> list[float]: ...
+
+
+@dataclass
+class Pool:
+    """Positions count from 0. Whatever takes a call is fetched when first asked for, and once for all cells.
+
+    Attributes:
+        vectors, test_vectors: Stand for the embeddings of `questions` and `tests` as arguments of `compute`.
+    """
+
+    vectors: Embedded
+    test_vectors: Embedded
+    _labeller: Labeller
+    _sampler: Sampler
+    _space: Space
+    _rng: random.Random | None
+
+    def __len__(self) -> int:
+        return len(self.questions)
+
+    @property
+    def questions(self) -> Sequence[str]:
+        """The pool's questions, choices included."""
+        return self.vectors.texts
+
+    @property
+    def tests(self) -> Sequence[str]:
+        """The test questions. Their answers are not on offer."""
+        return self.test_vectors.texts
+
+    @property
+    def rng(self) -> random.Random:
+        """A generator seeded with the cell's seed."""
+        if self._rng is None:
+            raise TypeError("a selector that uses pool.rng must say so: @selector(name, seeded=True)")
+        return self._rng
+
+    async def labels(self) -> dict[int, Label]:
+        """The label of every eligible position, in pool order."""
+        labels = await self._labeller.labels(range(len(self)))
+        return {position: label for position, label in enumerate(labels) if label}
+
+    async def eligible(self, at_least: int = 0) -> list[int]:
+        """Every position that may be chosen. With model labels, this labels the whole pool."""
+        return self._enough(list(await self.labels()), at_least)
+
+    async def first_eligible(self, order: Iterable[int], k: int) -> list[int]:
+        """The first k eligible positions in `order`, labelling hardly more than those."""
+        return self._enough(await self._first(order, k), k)
+
+    async def _first(self, order: Iterable[int], k: int) -> list[int]:
+        candidates = filter(set(self._labeller.candidates()).__contains__, order)
+        picks: list[int] = []
+        tried = 0
+        # Where few pass, the waves widen, so that a long search takes few of them.
+        while len(picks) < k and (wave := list(islice(candidates, max(k - len(picks), tried // 4)))):
+            picks += await self._passing(wave)
+            tried += len(wave)
+        return picks[:k]
+
+    async def _passing(self, positions: list[int]) -> list[int]:
+        labels = await self._labeller.labels(positions)
+        return [position for position, label in zip(positions, labels, strict=True) if label]
+
+    def _enough(self, picks: list[int], k: int) -> list[int]:
+        if len(picks) < k:
+            raise HarnessError(
+                f"only {len(picks)} of the pool's {len(self)} questions are eligible, and {k} are needed. "
+                "Raise `pool`, loosen `filter`, or lower `k`."
+            )
+        return picks
+
+    async def one_from_each(self, groups: Sequence[Sequence[int]], k: int) -> list[int]:
+        """The first eligible position of each group. One with none gives its place to the next best of the others."""
+        candidates = set(self._labeller.candidates())
+        groups = [[position for position in group if position in candidates] for group in groups]
+        await self._passing([group[0] for group in groups if group])  # one wave for the likely picks
+        picks = [position for group in groups for position in await self._first(group, 1)]
+        if len(picks) < k:
+            ranks = zip_longest(*[(await self._first(group, k - len(picks) + 1))[1:] for group in groups])
+            picks += [position for rank in ranks for position in rank if position is not None]
+        return self._enough(picks[:k], k)
+
+    async def uncertainty(
+        self, metric: Metric = "entropy", trials: int = 5, sampling: Sampling = "zero-shot"
+    ) -> list[float]:
+        """Every position's uncertainty. Ask for it first: a race in another cell then uses these samples."""
+        return await self._sampler.uncertainty(metric, trials, sampling)
+
+    async def most_uncertain(
+        self, k: int, metric: Metric = "entropy", trials: int = 5, sampling: Sampling = "zero-shot"
+    ) -> list[int]:
+        """The k most uncertain eligible positions, most uncertain first. Races where the metric has a bound."""
+        if metric not in ("entropy", "disagreement"):
+            return await self.first_eligible(ranked(await self.uncertainty(metric, trials, sampling)), k)
+        await self._sampler.start_race(trials, sampling)
+        picks = await race(
+            k,
+            self._labeller.candidates(),
+            trials,
+            metrics.entropy if metric == "entropy" else metrics.disagreement,
+            lambda counts: self._sampler.answers(counts, sampling),
+            self._passing,
+        )
+        return self._enough(picks, k)
+
+    async def embeddings(self) -> "Vectors":
+        """A unit vector for each position."""
+        return await self._space.vectors(self.vectors)
+
+    async def compute(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """Run a slow plain function off the event loop, and cache its result. Arguments and result are JSON values."""
+        return await self._space.derive(function, *arguments)  # type: ignore[no-any-return]
+
+    async def nearest(self, k: int, among: Sequence[int] | None = None) -> list[list[int]]:
+        """For each test question, the k nearest by cosine, nearest first; by default, among the eligible."""
+        among = await self.eligible(k) if among is None else among
+        return await self._space.nearest(self.vectors, self.test_vectors, among, k)
+
+    async def clusters(self, k: int) -> list[list[int]]:
+        """The whole pool in k KMeans clusters, each listed from its centre outwards."""
+        return await self._space.clusters(self.vectors, k)
+
+
+def ranked(scores: Sequence[float], among: Iterable[int] | None = None) -> list[int]:
+    """Positions from the highest score down; ties go to the earlier one."""
+    return sorted(range(len(scores)) if among is None else sorted(among), key=scores.__getitem__, reverse=True)

@@ -1,0 +1,135 @@
+"""How a function becomes a selector, and how selector files are loaded."""
+
+import importlib.util
+import inspect
+import sys
+import traceback
+from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache, cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
+
+import msgspec
+
+from harness.errors import UsageError
+from harness.storage import shipped
+from harness.validation import type_in_words
+
+Source = Literal["train", "test", "given", "none"]
+Options = Mapping[str, Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Grid keys and record fields, which an option of the same name would be confused with.
+_RESERVED = {"name", "samples", "early_stop", "teacher", "split"}
+_declared: ContextVar[list["Selector"] | None] = ContextVar("declared", default=None)
+
+
+class Option(NamedTuple):
+    type: Any
+    # `inspect.Parameter.empty` if the suite must give it.
+    default: Any
+
+    def __str__(self) -> str:
+        """As `harness methods` lists it."""
+        if self.default is inspect.Parameter.empty:
+            return f"{type_in_words(self.type)} (required)"
+        shown = "unset" if self.default is None else msgspec.json.encode(self.default, enc_hook=str).decode()
+        return f"{type_in_words(self.type)} (default: {shown})"
+
+
+@dataclass(frozen=True)
+class Selector:
+    name: str
+    function: Callable[..., Any]
+    source: Source
+    seeded: Callable[[Options], bool]
+    check: Callable[[Options], str | None]
+    labels: str | None
+    filter: tuple[int, int] | None
+
+    @cached_property
+    def options(self) -> dict[str, Option]:
+        """Its parameters after the pool, `k` among them."""
+        types = get_type_hints(self.function, include_extras=True)
+        _pool, *parameters = inspect.signature(self.function).parameters.values()
+        return {each.name: Option(types.get(each.name, Any), each.default) for each in parameters}
+
+    @property
+    def summary(self) -> str:
+        return " ".join((inspect.getdoc(self.function) or "").split("\n\n")[0].split())
+
+
+def selector(
+    name: str,
+    *,
+    seeded: bool | Callable[[Options], bool] = False,
+    source: Source = "train",
+    check: Callable[[Options], str | None] = lambda options: None,
+    labels: str | None = None,
+    filter: tuple[int, int] | None = None,
+) -> Callable[[Function], Function]:
+    """Make `function(pool, k, **options)` the method `name`.
+
+    It returns `k` positions in the pool, or one such list for each test question.
+
+    Args:
+        seeded: Whether it draws from `pool.rng`, or a function of the options that tells. Only then do seeds apply.
+        source: What the pool holds: training questions, test questions, or the user's own demonstrations.
+        check: Given the options, says what is wrong with them. It runs before any call.
+        labels: The only labelling that the method has.
+        filter: Its own limits on a model label's words and steps.
+    """
+
+    def declare(function: Function) -> Function:
+        if (declared := _declared.get()) is not None:
+            draws = seeded if callable(seeded) else lambda options: seeded
+            declared.append(Selector(name, function, source, draws, check, labels, filter))
+        return function
+
+    return declare
+
+
+def where_raised(error: BaseException, file: str) -> str:
+    """An exception in a selector's file, as one line that points into that file."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    return f"{file}{f', line {lines[-1]}' if lines else ''}: {type(error).__name__}: {error}"
+
+
+def _load(path: Path) -> list[Selector]:
+    name = "harness_selector_" + sha256(bytes(path)).hexdigest()[:12]
+    spec = importlib.util.spec_from_file_location(name, path)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise UsageError(f"the plug-in {path} is not a Python file that exists")
+    declared: list[Selector] = []
+    token = _declared.set(declared)
+    try:
+        sys.modules[name] = module = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        taken = [(each.name, option) for each in declared for option in each.options.keys() & _RESERVED]
+    except Exception as error:
+        raise UsageError(f"cannot load the plug-in {where_raised(error, str(path))}") from error
+    finally:
+        _declared.reset(token)
+    if not declared:
+        raise UsageError(f'the plug-in {path} has no function marked with @selector("name")')
+    for method, option in taken:
+        raise UsageError(f"{path}: method {method!r} cannot have an option named {option!r}")
+    return declared
+
+
+@cache
+def _built_in() -> list[Selector]:
+    return [each for path in sorted(shipped("selectors").glob("*.py")) for each in _load(path)]
+
+
+def load_selectors(plugins: Iterable[Path] = ()) -> dict[str, Selector]:
+    """The built-in methods and those of `plugins`, by name."""
+    found: dict[str, Selector] = {}
+    for each in [*_built_in(), *(each for path in plugins for each in _load(path.resolve()))]:
+        if each.name in found:
+            raise UsageError(f"{each.function.__code__.co_filename}: there is already a method named {each.name!r}")
+        found[each.name] = each
+    return found

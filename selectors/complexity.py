@@ -1,0 +1,14 @@
+"""Demonstrations with long reasoning."""
+
+from harness import HarnessError, Pool, selector
+
+
+@selector("complex")
+async def most_steps(pool: Pool, k: int) -> list[int]:
+    """The k with the most steps in their rationale (Fu et al., 2022)."""
+    steps = {position: label.steps for position, label in (await pool.labels()).items() if label.rationale}
+    if len(steps) < k:
+        raise HarnessError(
+            f"it ranks rationales, and the pool has {len(steps)} where {k} are needed. Use model labels."
+        )
+    return sorted(steps, key=steps.__getitem__, reverse=True)[:k]
