@@ -1,0 +1,68 @@
+"""Which rows are scored, and which a method may choose from."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from harness.data.dataset import Dataset, Example
+from harness.data.text import fold
+from harness.errors import UsageError
+from harness.prompts import shown
+from harness.selection.space import Embedded
+
+
+@dataclass(eq=False)
+class Rows:
+    """Questions, with the dataset whose instruction and answer type they are asked under."""
+
+    dataset: Dataset
+    examples: list[Example]
+
+    @cached_property
+    def texts(self) -> Embedded:
+        return Embedded([shown(example.question, example.choices) for example in self.examples])
+
+    @cached_property
+    def words(self) -> list[int]:
+        return [len(text.split()) for text in self.texts.texts]
+
+
+def _shuffled(rows: Sequence[Example]) -> list[Example]:
+    order = list(rows)
+    random.Random(1).shuffle(order)
+    return order
+
+
+def draw(rows: Sequence[Example], size: int, held_back: Sequence[Example] = ()) -> list[Example]:
+    """The first `size` of a fixed shuffle; or, of a file with no more than that, every row in order."""
+    ids = {example.id for example in held_back}
+    return [example for example in (rows if len(rows) <= size else _shuffled(rows)) if example.id not in ids][:size]
+
+
+def validation_rows(dataset: Dataset) -> list[Example]:
+    """The end of the pool's shuffle, so that where there are rows to spare, holding them back changes no pick."""
+    count = dataset.spec.validation or min(len(dataset.train) // 5, 500)
+    if not 0 < count < len(dataset.train):
+        raise UsageError(
+            f"datasets.{dataset.name}: cannot hold back {count} of {len(dataset.train)} training rows for validation."
+        )
+    if dataset.train[0].gold is None:
+        raise UsageError(f"datasets.{dataset.name}: a validation split needs answers in the training file.")
+    return _shuffled(dataset.train)[: -count - 1 : -1]
+
+
+def without(pool: Iterable[Example], asked: Iterable[Example]) -> list[Example]:
+    """The pool less every question whose text is asked.
+
+    Where several questions share a stem, as in "Which is true?", their choices are what tells them apart.
+    """
+    questions = {(fold(example.question), frozenset(example.choices or ())) for example in asked}
+    stems = Counter(stem for stem, _ in questions)
+
+    def is_asked(example: Example) -> bool:
+        stem = fold(example.question)
+        return stems.get(stem) == 1 or (stem, frozenset(example.choices or ())) in questions
+
+    return [example for example in pool if not is_asked(example)]

@@ -1,0 +1,171 @@
+"""A suite made ready: its cells, data and servers, all checked before any call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from harness.data.dataset import Dataset, Example, Filter
+from harness.data.load import load_dataset
+from harness.data.settings import with_defaults
+from harness.engine.cache import cache_folder
+from harness.engine.protocol.endpoint import Endpoint, resolve
+from harness.errors import UsageError
+from harness.selection.registry import Selector, load_selectors
+from harness.study.annotations import Annotations
+from harness.study.grid import arguments, dataset_spec, expand
+from harness.study.pools import Rows, draw, validation_rows, without
+from harness.study.results import Cell
+from harness.study.scope import Scope, backends_of, matching
+from harness.study.suite import Suite
+
+EMBEDDINGS = "embeddings"
+MOST_RECORDS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Task:
+    """A cell with all that running it takes."""
+
+    cell: Cell
+    selector: Selector
+    tests: Rows
+    pool: Rows
+    filter: Filter
+
+    @property
+    def teacher(self) -> str:
+        return str(self.cell.options.get("teacher", self.cell.backend))
+
+
+class Study:
+    """`question` replaces the test questions, to choose demonstrations for a text of the user's own."""
+
+    def __init__(
+        self, suite: Suite, scope: Scope, cache: str | Path | None = None, question: Example | None = None
+    ) -> None:
+        self.suite, self.scope, self.question = suite, scope, question
+        self.cache_folder = cache_folder(cache, suite.home)
+        self.annotations = Annotations(suite.home / "annotations")
+        self.datasets: dict[str, Dataset] = {}
+        self.notes: list[str] = []
+        self._rows: dict[tuple[object, ...], Rows] = {}
+
+        self._selectors = load_selectors(suite.plugins)
+        backends = backends_of(suite, scope.backends)
+        self._every_cell = expand(suite, self._selectors, backends, scope.backends)
+        cells = matching(self._every_cell, scope.only)
+        names = dict.fromkeys(name for cell in cells for name in (cell.backend, cell.options.get("teacher")) if name)
+        if EMBEDDINGS in names:
+            raise UsageError(
+                f"{suite.path.name}: a backend cannot be named {EMBEDDINGS!r}; use the [embeddings] table."
+            )
+        self.endpoints = {name: resolve(name, backends[name]) for name in names}
+        self.embeddings = resolve(EMBEDDINGS, suite.file.embeddings)
+        for endpoint in self.endpoints.values():
+            _check_installed(endpoint)
+
+        self._load(cells)
+        for name in self.datasets:
+            self.annotations.load(name)
+        self.tasks = [self._task(cell) for cell in cells]
+        if sum(len(task.tests.examples) for task in self.tasks) > MOST_RECORDS:
+            raise UsageError(
+                f"the run would have more than {MOST_RECORDS:,} records. Narrow it with --only or --limit."
+            )
+
+    def _lender(self, name: str) -> str:
+        """The dataset whose training rows and demonstrations this one uses."""
+        lender = with_defaults(name, dataset_spec(self.suite, name)).borrow or name
+        if lender != name and with_defaults(lender, dataset_spec(self.suite, lender)).borrow:
+            raise UsageError(f"datasets.{name}: it borrows from {lender!r}, which borrows in turn.")
+        return lender
+
+    def _load(self, cells: Sequence[Cell]) -> None:
+        need_train: dict[str, bool] = {}
+        for cell in cells:
+            source = self._selectors[cell.method].source
+            need_train[cell.dataset] = need_train.get(cell.dataset, False) or "split" in cell.options
+            if source in ("train", "given"):
+                lender = self._lender(cell.dataset)
+                need_train[lender] = need_train.get(lender, False) or source == "train"
+        for name, needed in need_train.items():
+            spec = dataset_spec(self.suite, name)
+            self.datasets[name] = load_dataset(name, spec, self.suite.folder, need_train=needed)
+
+    def _task(self, cell: Cell) -> Task:
+        selector, dataset = self._selectors[cell.method], self.datasets[cell.dataset]
+        validating = "split" in cell.options
+        if (key := ("tests", dataset.name, validating)) not in self._rows:
+            scored = [self.question] if self.question else self._scored(dataset, validating)[: self.scope.limit]
+            self._rows[key] = Rows(dataset, scored)
+        if (pool_key := (selector.source, dataset.name, validating)) not in self._rows:
+            self._rows[pool_key] = self._pool(selector, dataset, validating)
+        pool = self._rows[pool_key]
+        limits = Filter(*selector.filter) if selector.filter else pool.dataset.spec.filter or Filter()
+        task = Task(cell, selector, self._rows[key], pool, limits)
+        _check(task)
+        return task
+
+    def _scored(self, dataset: Dataset, validating: bool) -> list[Example]:
+        return validation_rows(dataset) if validating else dataset.test
+
+    def _pool(self, selector: Selector, dataset: Dataset, validating: bool) -> Rows:
+        if selector.source == "none":
+            return Rows(dataset, [])
+        if selector.source == "test":
+            scored = self._scored(dataset, validating)
+            drawn = draw(scored, self.scope.pool or len(scored))
+            return Rows(dataset, [replace(example, gold=None, rationale=None) for example in drawn])
+
+        own = selector.source == "given" and dataset.given
+        lender = dataset if own else self.datasets[self._lender(dataset.name)]
+        if (lender.answer_type, lender.classes) != (dataset.answer_type, dataset.classes):
+            raise UsageError(f"datasets.{dataset.name}: it cannot borrow from {lender.name!r}, whose answers differ.")
+        # Rows that any grid validates on stay out of every pool, so that a choice made there holds on the test set.
+        validated = any("split" in cell.options and cell.dataset == lender.name for cell in self._every_cell)
+        held_back = validation_rows(lender) if lender.train and (validated or lender.spec.validation) else []
+        if selector.source == "given":
+            drawn = lender.given
+        else:
+            drawn = draw(lender.train, self.scope.pool or lender.spec.pool, held_back)
+        asked = [*lender.test, *held_back, *filter(None, [self.question])]
+        kept = without(drawn, asked if lender is dataset else [*asked, *self._scored(dataset, validating)])
+        if dropped := len(drawn) - len(kept):
+            note = f"{dataset.name}: {dropped} of {len(drawn):,} pool questions are also test questions, and were dropped."
+            self.notes += [note] * (note not in self.notes)
+        # Datasets that borrow the same rows share one pool, and so its labels and samples.
+        key = (lender.name, *(example.id for example in kept))
+        return self._rows.setdefault(key, Rows(lender, kept))
+
+
+def _check_installed(endpoint: Endpoint) -> None:
+    backend = endpoint.backend
+    if backend.provider == "local" and not find_spec("mistralrs"):
+        endpoint.missing = f'backend {endpoint.name!r} needs the extra `local`. In a clone: pip install ".[local]"'
+
+
+def _check(task: Task) -> None:
+    cell, pool = task.cell, task.pool
+    options = arguments(task.selector, cell.options)
+    name, size = pool.dataset.name, len(pool.examples)
+    shows_given = (task.selector.source == "given" and cell.style == "cot") or options.get("sampling") == "few-shot"
+    problem = None
+    if task.selector.source == "given" and not size:
+        problem = f"it needs `demonstrations` in [datasets.{name}]"
+    elif task.selector.source == "train" and not pool.dataset.train:
+        problem = f"it needs training rows: set `train`, `file` or `borrow` in [datasets.{name}]"
+    elif task.selector.source != "none" and size < options.get("k", 0):
+        problem = f"a pool of {size} questions, none of them a test question, cannot give k = {options['k']}"
+    elif cell.labels in ("human", "verified") and any(example.gold is None for example in pool.examples):
+        problem = f"`{cell.labels}` labels need the pool's answers, which it lacks. Use `llm` or `voted` labels"
+    elif options.get("metric") == "variance" and pool.dataset.answer_type != "number":
+        problem = "the metric `variance` is for numeric answers only"
+    elif options.get("sampling") == "few-shot" and not pool.dataset.given:
+        problem = f"few-shot sampling needs `demonstrations` in [datasets.{name}]"
+    elif shows_given and (bare := [example.id for example in pool.dataset.given if not example.rationale]):
+        problem = f"demonstration {bare[0]} has no rationale"
+    if problem:
+        raise UsageError(f"method {cell.method!r} on {cell.dataset!r}: {problem}.")
