@@ -16,6 +16,7 @@ from harness.report.wording import counted
 from harness.storage import replacing
 from harness.study.grading import grade
 from harness.study.results import Cell, CellResult, Extractor, Record, Run
+from harness.study.scope import Scope, matching
 
 _LINES_A_WRITE = 200
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -37,8 +38,8 @@ def write_records(cells: Sequence[CellResult], path: Path) -> None:
                 file.write(encoder.encode_lines(result.records[start : start + _LINES_A_WRITE]))
 
 
-def read_run(paths: Sequence[Path], extractor: Extractor) -> Run:
-    """The run in `records.jsonl[.gz]` files, graded afresh. A line that is repeated exactly counts once."""
+def read_cells(paths: Sequence[Path], scope: Scope) -> tuple[list[CellResult], int]:
+    """The cells in `records.jsonl[.gz]` files, and how many lines were exact repeats, which count once."""
     collector = _Collector()
     for path in paths:
         before = collector.lines
@@ -47,10 +48,18 @@ def read_run(paths: Sequence[Path], extractor: Extractor) -> Run:
         if collector.lines == before:
             raise UsageError(f"{path} holds no records.")
     cells = collector.results()
+    repeats = collector.lines - sum(len(result.records) for result in cells)
+    wanted = {cell.id for cell in matching([result.cell for result in cells], scope.only)}
+    return [CellResult(each.cell, each.records[: scope.limit]) for each in cells if each.cell.id in wanted], repeats
+
+
+def read_run(paths: Sequence[Path], extractor: Extractor, scope: Scope | None = None) -> Run:
+    """The run in records files, graded afresh."""
+    cells, repeats = read_cells(paths, scope or Scope())
     names = [path.name for path in paths]
     run = RescoredRun(title=f"Scores of {', '.join(names)}", cells=cells, extractor=extractor)
     _regrade(run)
-    if repeats := collector.lines - sum(len(result.records) for result in cells):
+    if repeats:
         run.notes.append(f"{counted(repeats, 'repeated line')} counted once.")
     run.provenance += [("Records", name) for name in names]
     return run

@@ -1,0 +1,92 @@
+"""The Python API. Each function does what the command of its name does, from a script or a notebook."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from harness.api.loop import wait_for
+from harness.api.operations import Results, ask_about, rescore, run_and_report
+from harness.engine.request import Message
+from harness.engine.tally import Tally
+from harness.study.choices import prompt_of
+from harness.study.plan import Plan, make_plan
+from harness.study.results import Extractor
+from harness.study.running import Delivery
+from harness.study.scope import Scope
+from harness.study.study import Study
+from harness.study.suite import load_suite
+
+__all__ = ["Results", "plan", "run", "score", "select"]
+
+Place = str | Path
+Only = Mapping[str, object]
+
+
+def _scope(backends: str | Sequence[str], only: Only | None, limit: int | None, pool: int | None) -> Scope:
+    conditions = [
+        f"{key}={str(value).lower() if isinstance(value, bool) else value}"
+        for key, values in (only or {}).items()
+        for value in (values if isinstance(values, list | tuple | set | range) else [values])
+    ]
+    return Scope([backends] if isinstance(backends, str) else backends, conditions, limit, pool)
+
+
+def run(
+    suite: Place,
+    *,
+    backends: str | Sequence[str] = (),
+    only: Only | None = None,
+    limit: int | None = None,
+    pool: int | None = None,
+    out: Place | None = None,
+    cache: Place | None = None,
+    max_cost: float | None = None,
+    batch: bool = False,
+) -> Results:
+    """Run a suite, resuming from the cache, and write its report. It never asks; `max_cost` caps the bill."""
+    study = Study(load_suite(suite), _scope(backends, only, limit, pool), cache)
+    return run_and_report(study, Delivery(batch), out, max_cost)
+
+
+def plan(
+    suite: Place,
+    *,
+    backends: str | Sequence[str] = (),
+    only: Only | None = None,
+    limit: int | None = None,
+    pool: int | None = None,
+    cache: Place | None = None,
+    batch: bool = False,
+) -> Plan:
+    """The requests, tokens, money and time that `run` would take. Calls nothing."""
+    study = Study(load_suite(suite), _scope(backends, only, limit, pool), cache)
+    return wait_for(partial(make_plan, study, Delivery(batch).batched(study)))
+
+
+def score(
+    *sources: Place,
+    extractor: Extractor = "stated",
+    backends: str | Sequence[str] = (),
+    only: Only | None = None,
+    limit: int | None = None,
+    pool: int | None = None,
+    out: Place | None = None,
+    cache: Place | None = None,
+) -> Results:
+    """Rebuild a report from one suite's cache, or from records files. Calls nothing."""
+    return rescore([str(source) for source in sources], extractor, _scope(backends, only, limit, pool), out, cache)
+
+
+def select(
+    suite: Place,
+    *,
+    only: Only | None = None,
+    question: str | None = None,
+    backends: str | Sequence[str] = (),
+    pool: int | None = None,
+    cache: Place | None = None,
+    max_cost: float | None = None,
+) -> list[Message]:
+    """One cell's prompt as chat messages, ending with `question` if there is one. Choosing may call the model."""
+    study = Study(load_suite(suite), _scope(backends, only, None, pool), cache, ask_about(question))
+    return wait_for(partial(prompt_of, study, max_cost, Tally()))

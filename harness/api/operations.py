@@ -1,0 +1,140 @@
+"""From a study to its written report: the steps that the Python API and the command line share."""
+
+import shlex
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+
+from harness.api.loop import wait_for
+from harness.data.dataset import Example
+from harness.engine.tally import Tally
+from harness.errors import HarnessError, UsageError, unknown
+from harness.report.folder import Summary, write_report
+from harness.report.prompts import write_prompts
+from harness.report.records import read_run
+from harness.study.results import Extractor, Run
+from harness.study.running import Delivery, run_study, score_study
+from harness.study.scope import Scope
+from harness.study.study import Study
+from harness.study.suite import load_suite, shipped_suites
+
+
+@dataclass(frozen=True)
+class Results:
+    """A finished run. `cells`, `comparisons` and `records` each go straight into `pandas.DataFrame`."""
+
+    folder: Path
+    summary: Summary = field(repr=False)
+    _run: Run = field(repr=False)
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.summary.results["complete"])
+
+    @property
+    def finding(self) -> str:
+        """The report's opening, in plain words."""
+        return " ".join(self.summary.finding)
+
+    @property
+    def problems(self) -> list[str]:
+        """Why the run is incomplete."""
+        return self._run.problems
+
+    @property
+    def requests(self) -> dict[str, int]:
+        return self._run.requests
+
+    @property
+    def spent(self) -> float | None:
+        """USD that this run paid; None if unknown."""
+        return self._run.spent
+
+    @property
+    def cells(self) -> list[dict[str, Any]]:
+        return list(self.summary.results["cells"])
+
+    @property
+    def comparisons(self) -> list[dict[str, Any]]:
+        return list(self.summary.results["comparisons"])
+
+    @cached_property
+    def records(self) -> list[dict[str, Any]]:
+        return [msgspec.to_builtins(record) for result in self._run.cells for record in result.records]
+
+
+def ask_about(question: str | None) -> Example | None:
+    """A question of the user's own. Bytes that a shell passed in another encoding cannot be sent."""
+    if question is None:
+        return None
+    if not question.strip() or question != question.encode(errors="replace").decode():
+        raise UsageError("the question is empty, or is not valid UTF-8")
+    return Example("", question.strip(), None)
+
+
+def run_and_report(
+    study: Study,
+    delivery: Delivery,
+    out: str | Path | None,
+    max_cost: float | None,
+    tally: Tally | None = None,
+    tick: Callable[[], None] = lambda: None,
+) -> Results:
+    folder = _writable(out or study.scope.report_folder(study.suite.home, study.suite.name))
+    return _publish(wait_for(partial(run_study, study, delivery, max_cost, tally or Tally()), tick), folder)
+
+
+def rescore(
+    sources: Sequence[str], extractor: Extractor, scope: Scope, out: str | Path | None, cache: str | Path | None
+) -> Results:
+    """Score a suite's cache, or records files and the report folders that hold them."""
+    if extractor not in get_args(Extractor):
+        raise UsageError(unknown("extractor", extractor, get_args(Extractor)))
+    suites = [name for name in sources if name.lower().endswith(".toml") or _is_bare_name(name)]
+    if not sources or (suites and len(sources) > 1):
+        raise UsageError("give one suite, or any number of records files")
+    if suites:
+        study = Study(load_suite(suites[0]), scope, cache)
+        folder = _writable(out or scope.report_folder(study.suite.home, study.suite.name, extractor))
+        return _publish(wait_for(partial(score_study, study, extractor)), folder)
+
+    if scope.backends or scope.pool:
+        raise UsageError("--backend and --pool apply to a suite. To narrow records, use --only.")
+    paths = [Path(name) / "records.jsonl" if Path(name).is_dir() else Path(name) for name in sources]
+    run = read_run(paths, extractor, scope)
+    command = ["harness", "score", *(path.name for path in paths), "--extractor", extractor, *scope.flags()]
+    run.provenance.insert(0, ("Command", shlex.join(command)))
+    stems = (
+        path.resolve().parent.name if path.name.startswith("records.") else path.name.split(".")[0] for path in paths
+    )
+    name = "+".join(stems)[:120] + "-rescored"
+    return _publish(run, _writable(out or scope.report_folder(Path.cwd(), name, extractor)))
+
+
+def _is_bare_name(name: str) -> bool:
+    path = Path(name)
+    return not path.is_file() and (name in shipped_suites() or (name == path.stem and not path.exists()))
+
+
+def _writable(place: str | Path) -> Path:
+    """Find out before any call, and with nothing left behind, whether the report can be written."""
+    folder = Path(place).expanduser()
+    try:
+        with tempfile.TemporaryFile(dir=next(each for each in (folder, *folder.absolute().parents) if each.exists())):
+            return folder
+    except OSError as error:
+        raise UsageError(f"cannot write a report to {folder}: {error.strerror}. Choose another with --out.") from error
+
+
+def _publish(run: Run, folder: Path) -> Results:
+    nothing = all(record.outcome == "failed" for result in run.cells for record in result.records)
+    if nothing and (folder / "results.json").exists():
+        raise HarnessError("\n".join([*run.problems, f"Nothing was answered, so the report in {folder} is as it was."]))
+    summary = write_report(run, folder)
+    write_prompts(run.cells, folder)
+    return Results(folder, summary, run)

@@ -1,0 +1,87 @@
+"""`harness annotate`: a person writes the rationales of the chosen questions."""
+
+import sys
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harness.cli import flags
+from harness.cli.terminal import say
+
+if TYPE_CHECKING:
+    from harness.study.choices import Unannotated
+    from harness.study.study import Study
+
+
+@click.command()
+@flags.suite
+@click.option(
+    "--file", type=flags.PLACE, help="Write the questions to this file; once it exists, read their rationales."
+)
+@click.option("--list", "only_list", is_flag=True, help="Only list the questions.")
+@flags.backend
+@flags.only
+@flags.limit
+@flags.pool
+@flags.cache
+def annotate(suite: str, file: Path | None, only_list: bool, cache: Path | None, **scope: Any) -> int:
+    """Write rationales for the chosen questions that lack one. Calls nothing."""
+    from harness.api.loop import wait_for
+    from harness.report.wording import counted
+    from harness.study.choices import unannotated
+    from harness.study.scope import Scope
+    from harness.study.study import Study
+    from harness.study.suite import load_suite
+    from harness.study.worksheet import write_worksheet
+
+    study = Study(load_suite(suite), Scope(**scope), cache)
+    returning = file is not None and file.exists()
+    if file and returning:
+        say(f"Saved {counted(_take_file(study, file), 'rationale')}.")
+    items, undecided = wait_for(partial(unannotated, study))
+    left = len(items)
+    if file and items and not returning:
+        write_worksheet(file, items)
+        say(f"Write the rationales in {file}, then run this command again.")
+    elif not file:
+        left -= _take_typed(study, items, listening=not only_list)
+    if undecided:
+        say(f"{counted(len(undecided), 'cell')} cannot choose until `harness run {suite}` has fetched more.")
+    if left:
+        say(f"Still to annotate: {counted(left, 'question')}." + " Any not in that file need a new one." * returning)
+    elif not undecided:
+        say(f"No chosen question lacks a rationale. Next: harness run {suite}")
+    return 1 if undecided else 0
+
+
+def _take_file(study: "Study", file: Path) -> int:
+    from harness.study.worksheet import read_worksheet
+
+    pools = {task.pool for task in study.tasks}
+    written = list(read_worksheet(file, ((pool.dataset.name, each) for pool in pools for each in pool.examples)))
+    study.annotations.add(written)
+    return len(written)
+
+
+def _take_typed(study: "Study", items: list["Unannotated"], *, listening: bool) -> int:
+    """Each line is saved as it is entered, so an interrupt loses nothing."""
+    from harness.study.worksheet import briefing
+
+    written = 0
+    for number, item in enumerate(items, start=1):
+        say(f"[{number}/{len(items)}] {item.dataset}, question {item.example.id}\n{briefing(item)}")
+        if listening and sys.stdin.isatty():
+            say("Its steps, then an empty line. An empty line alone skips it; Ctrl-D stops.", error=True)
+        steps: list[str] = []
+        while listening:
+            line = sys.stdin.readline()
+            listening = bool(line)
+            if not line.strip():
+                break
+            steps.append(line.strip().encode(errors="replace").decode())
+            study.annotations.add([(item.dataset, item.example, "\n".join(steps))])
+        written += bool(steps)
+        say()
+    return written

@@ -1,0 +1,32 @@
+"""The flags that commands share."""
+
+from pathlib import Path
+
+import click
+
+PLACE = click.Path(path_type=Path)
+
+suite = click.argument("suite")
+backend = click.option(
+    "--backend",
+    "backends",
+    metavar="SPEC",
+    multiple=True,
+    help="A backend's name, or provider/model[@base_url], in place of the grids' own. Repeat it to compare.",
+)
+only = click.option(
+    "--only",
+    metavar="KEY=VALUE",
+    multiple=True,
+    help="Only these cells: by dataset, method, labels, style, seed, backend, an option, or cell id. Repeatable.",
+)
+limit = click.option("--limit", type=click.IntRange(1), metavar="N", help="The first N test questions; the picks stay.")
+pool = click.option("--pool", type=click.IntRange(1), metavar="N", help="The size of every pool.")
+out = click.option("--out", type=PLACE, metavar="DIR", help="The report's folder.")
+cache = click.option("--cache", type=PLACE, metavar="DIR", help="The cache's folder; or set HARNESS_CACHE.")
+max_cost = click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="The most that this run may spend.")
+yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+batch = click.option(
+    "--batch", is_flag=True, help="Use the Batch API of OpenAI or Azure: half price, up to a day a stage."
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -1,0 +1,88 @@
+"""`harness show` and `select`: what a model was, or would be, shown."""
+
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import click
+
+from harness.cli import flags
+from harness.cli.terminal import say, say_json
+
+
+@click.command()
+@click.argument("report", type=flags.PLACE)
+@flags.only
+@click.option("--id", "ids", metavar="ID", multiple=True, help="These questions, right or wrong. Repeatable.")
+@click.option("--wrong/--all", default=None, help="The records that are not right (the default), or all.")
+@click.option("--differ", nargs=2, metavar="A B", help="Questions on which two methods, or two cells, differ.")
+@click.option("--limit", type=click.IntRange(1), default=10, metavar="N", help="The most to show. Default: 10.")
+@click.option("--brief", is_flag=True, help="Leave out the demonstrations.")
+def show(
+    report: Path,
+    only: tuple[str, ...],
+    ids: tuple[str, ...],
+    wrong: bool | None,
+    differ: tuple[str, str] | None,
+    limit: int,
+    brief: bool,
+) -> None:
+    """Print the prompt, reply and verdict of a report's records."""
+    from harness.errors import UsageError
+    from harness.report.prompts import read_prompts
+    from harness.report.records import read_cells
+    from harness.report.show import describe, differing
+    from harness.study.scope import Scope
+
+    records = report if report.is_file() and ".jsonl" in report.suffixes else None
+    folder = report.parent if report.is_file() else report
+    cells, _ = read_cells([records or folder / "records.jsonl"], Scope(only=only))
+    if ids:
+        for result in cells:
+            result.records = [record for record in result.records if record.id in ids]
+        if absent := set(ids) - {record.id for result in cells for record in result.records}:
+            raise UsageError(f"no record has the id {min(absent)!r}")
+    only_wrong = not ids if wrong is None else wrong
+    singles = ((record,) for result in cells for record in result.records if not (only_wrong and record.correct))
+    chosen = differing(cells, *differ) if differ else singles
+    prompts, shown = read_prompts(folder), 0
+    for group in islice(chosen, limit):
+        shown += 1
+        for record in group:
+            say(describe(record, prompts, brief=brief))
+    more = sum(1 for _ in chosen)
+    say(f"Showed {shown:,} of {shown + more:,}." + " --limit shows more." * bool(more), error=True)
+
+
+@click.command()
+@flags.suite
+@flags.only
+@click.option("--question", metavar="TEXT", help="End with this question. Methods that choose by question need it.")
+@flags.backend
+@flags.pool
+@flags.cache
+@flags.max_cost
+@flags.yes
+@click.option("--limit", hidden=True, expose_value=False)
+def select(
+    suite: str, question: str | None, cache: Path | None, max_cost: float | None, yes: bool, **scope: Any
+) -> None:
+    """Print one cell's prompt as chat messages, in JSON. It calls a model only if choosing needs that."""
+    from harness.api.loop import wait_for
+    from harness.api.operations import ask_about
+    from harness.cli.plans import confirm_spending
+    from harness.cli.progress import progress
+    from harness.engine.tally import Tally
+    from harness.study.choices import only_task, prompt_of
+    from harness.study.running import Delivery
+    from harness.study.scope import Scope
+    from harness.study.study import Study
+    from harness.study.suite import load_suite
+
+    study, tally = Study(load_suite(suite), Scope(**scope), cache, ask_about(question)), Tally()
+    only_task(study)
+    confirm_spending(study, Delivery(), max_cost, yes=yes, answers=False)
+    with progress(tally) as tick:
+        messages = wait_for(partial(prompt_of, study, max_cost, tally), tick)
+    say_json(messages)

@@ -1,0 +1,62 @@
+"""Showing a plan, and asking before it is paid for."""
+
+from functools import partial
+
+import click
+
+from harness.api.loop import wait_for
+from harness.cli.terminal import duration, interactive, say, table
+from harness.errors import HarnessError
+from harness.report.wording import counted, money
+from harness.study.plan import Plan, make_plan
+from harness.study.running import Delivery, check_ready
+from harness.study.study import Study
+
+ASK_ABOVE = 5.0
+
+
+def plan_text(plan: Plan) -> str:
+    rows = [
+        [
+            step.stage,
+            step.backend,
+            f"{'~' * step.estimated}{step.requests:,}",
+            f"{step.cached:,}",
+            f"{step.input_tokens:,}",
+            f"{step.output_tokens:,}",
+            money(step.cost),
+            duration(step.seconds),
+        ]
+        for step in plan.stages
+    ]
+    header = ["Stage", "Backend", "Requests", "Cached", "Input tokens", "Output tokens", "Cost", "Time"]
+    total = f"{counted(plan.cells, 'cell')}, {counted(plan.requests, 'request')} to send"
+    lines = [
+        table(header, rows),
+        "",
+        f"{total}. Cost: {money(plan.cost)}. Time at the stated limits: {duration(plan.seconds)}.",
+    ]
+    if plan.requests:
+        lines.append("Tokens are estimates: four bytes each, short replies, no prompt cache. Reasoning adds to them.")
+    if any(step.estimated for step in plan.stages):
+        lines.append("~ depends on replies not yet seen.")
+    return "\n".join([*lines, *plan.notes])
+
+
+def confirm_spending(
+    study: Study, delivery: Delivery, max_cost: float | None, *, yes: bool, answers: bool = True
+) -> None:
+    """In a terminal, show the plan, and ask if the bill may be large. Without `answers`, only choosing is paid for."""
+    if yes or not interactive():
+        return
+    wait_for(partial(check_ready, study, delivery, max_cost, answers=answers))
+    plan = wait_for(partial(make_plan, study, delivery.batched(study), answers=answers))
+    if not plan.requests:
+        return
+    say(plan_text(plan) + "\n", error=True)
+    unknown = any(step.cost is None and step.hosted for step in plan.stages)
+    known = sum(step.cost or 0 for step in plan.stages)
+    large = unknown or min(known, known if max_cost is None else max_cost) > ASK_ABOVE
+    amount = "an unknown amount" if unknown else f"about {money(known)}"
+    if large and not delivery.wave_file and not click.confirm(f"Spend {amount}?", err=True):
+        raise HarnessError("nothing was sent. --max-cost caps the bill; --only and --limit make the run smaller.")

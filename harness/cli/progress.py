@@ -1,0 +1,64 @@
+"""A run's progress on stderr: a live bar in a terminal, and a plain line now and then elsewhere."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+from harness.cli.terminal import duration, harmless, say
+from harness.engine.tally import Tally
+
+_RATE_SECONDS = 20
+_LINE_SECONDS = 10
+
+
+class _Status:
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+        self._history = deque([(monotonic(), 0)])
+
+    @property
+    def total(self) -> int:
+        return self._tally.done + self._tally.outstanding + self._tally.upcoming
+
+    def line(self) -> str:
+        tally, now = self._tally, monotonic()
+        self._history.append((now, tally.done))
+        while len(self._history) > 2 and self._history[0][0] < now - _RATE_SECONDS:
+            self._history.popleft()
+        then, done_then = self._history[0]
+        rate = (tally.done - done_then) / max(now - then, 1e-9)
+        parts = [f"{tally.done:,} of {self.total:,} requests", f"{rate:,.{rate < 10:d}f}/s", f"{tally.cached:,} cached"]
+        parts += [f"{tally.retried:,} retried"] * bool(tally.retried)
+        parts += [f"{duration((self.total - tally.done) / rate)} left"] if rate else []
+        return "; ".join([", ".join(parts), *tally.waits.copy().values()])
+
+
+@contextmanager
+def progress(tally: Tally) -> Iterator[Callable[[], None]]:
+    """Gives the function that redraws the display."""
+    status = _Status(tally)
+    if not sys.stderr.isatty():
+        due = monotonic() + 2
+
+        def print_line() -> None:
+            nonlocal due
+            if monotonic() >= due:
+                due = monotonic() + _LINE_SECONDS
+                say(status.line(), error=True)
+
+        yield print_line
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
+    from rich.table import Column
+
+    words = TextColumn("{task.description}", markup=False, table_column=Column(ratio=1))
+    columns = (SpinnerColumn(), BarColumn(16), words)
+    with Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False, expand=True) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda: bar.update(
+            task, description=harmless(status.line()), completed=tally.done, total=status.total or None, refresh=True
+        )

@@ -1,0 +1,128 @@
+"""`harness run`, `plan` and `score`."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from harness.cli import flags
+from harness.cli.terminal import say, say_json, table
+
+if TYPE_CHECKING:
+    from harness.api import Results
+
+
+@click.command()
+@flags.suite
+@flags.backend
+@flags.only
+@flags.limit
+@flags.pool
+@flags.out
+@flags.cache
+@flags.max_cost
+@flags.yes
+@flags.batch
+@click.option("--batch-file", type=flags.PLACE, metavar="FILE", help="Write the next wave here, for `vllm run-batch`.")
+@click.option("--batch-results", type=flags.PLACE, metavar="FILE", multiple=True, help="Read that wave's output first.")
+def run(
+    suite: str,
+    out: Path | None,
+    cache: Path | None,
+    max_cost: float | None,
+    yes: bool,
+    batch: bool,
+    batch_file: Path | None,
+    batch_results: tuple[Path, ...],
+    **scope: Any,
+) -> int:
+    """Run SUITE, resuming from the cache, and write its report.
+
+    SUITE is a file, or a shipped name: quickstart, thesis, thesis-models, active-prompt, ablations.
+    """
+    from harness.api.operations import run_and_report
+    from harness.cli.plans import confirm_spending
+    from harness.cli.progress import progress
+    from harness.engine.tally import Tally
+    from harness.study.running import Delivery
+    from harness.study.scope import Scope
+    from harness.study.study import Study
+    from harness.study.suite import load_suite
+
+    study = Study(load_suite(suite), Scope(**scope), cache)
+    delivery, tally = Delivery(batch, batch_file, batch_results), Tally()
+    confirm_spending(study, delivery, max_cost, yes=yes)
+    with progress(tally) as tick:
+        results = run_and_report(study, delivery, out, max_cost, tally, tick)
+    for note in study.notes:
+        say(note, error=True)
+    return _print(results)
+
+
+@click.command()
+@flags.suite
+@flags.backend
+@flags.only
+@flags.limit
+@flags.pool
+@flags.cache
+@flags.max_cost
+@flags.batch
+@flags.as_json
+@click.option("--out", hidden=True, expose_value=False)
+@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
+def plan(suite: str, cache: Path | None, max_cost: float | None, batch: bool, as_json: bool, **scope: Any) -> None:
+    """Show the requests, tokens, money and time of a run. Calls nothing."""
+    from harness.api.loop import wait_for
+    from harness.cli.plans import plan_text
+    from harness.study.plan import make_plan
+    from harness.study.running import Delivery
+    from harness.study.scope import Scope
+    from harness.study.study import Study
+    from harness.study.suite import load_suite
+
+    study = Study(load_suite(suite), Scope(**scope), cache)
+    planned = wait_for(partial(make_plan, study, Delivery(batch).batched(study)))
+    if max_cost is not None and (planned.cost or 0) > max_cost:
+        planned.notes.append(f"--max-cost {max_cost:g} would stop the run before its end.")
+    if as_json:
+        say_json(planned.to_dict())
+    else:
+        say(plan_text(planned))
+
+
+@click.command()
+@click.argument("sources", metavar="SUITE|RECORDS...", nargs=-1, required=True)
+@click.option(
+    "--extractor",
+    type=click.Choice(["stated", "last", "recorded"]),
+    default="stated",
+    help="How answers are read: as stated, by the last number or letter, or from the records. Never changes the picks.",
+)
+@flags.backend
+@flags.only
+@flags.limit
+@flags.pool
+@flags.out
+@flags.cache
+@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
+def score(sources: tuple[str, ...], extractor: Any, out: Path | None, cache: Path | None, **scope: Any) -> int:
+    """Rebuild a report from a suite's cache, or from records.jsonl[.gz] files. Calls nothing."""
+    from harness.api.operations import rescore
+    from harness.study.scope import Scope
+
+    return _print(rescore(sources, extractor, Scope(**scope), out, cache))
+
+
+def _print(results: "Results") -> int:
+    from harness.report.wording import money
+
+    if any(cell["accuracy"] is not None for cell in results.cells):
+        say(table(*results.summary.table) + "\n\n" + "\n".join(results.summary.finding) + "\n")
+    say(f"Report: {results.folder / 'report.md'}")
+    counts = ", ".join(f"{count:,} {name}" for name, count in results.requests.items())
+    say(f"Requests: {counts}. Spent: {money(results.spent)}.", error=True)
+    for problem in results.problems:
+        say(f"harness: {problem}", error=True)
+    return 0 if results.complete else 1

@@ -1,0 +1,52 @@
+"""Writing to a terminal. Results go to stdout, all else to stderr, and users' text stays text."""
+
+import re
+import sys
+from collections.abc import Sequence
+
+import click
+
+# Escape sequences and marks that reorder text would let a reply or a file redraw the screen.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
+
+
+def say(text: str = "", *, error: bool = False) -> None:
+    click.echo(harmless(text), err=error)
+
+
+def say_json(value: object) -> None:
+    """In UTF-8, whatever the locale. JSON reads the escapes of `harmless` back as the same characters."""
+    import orjson
+
+    click.echo(harmless(orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()).encode())
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Aligned columns; those of figures go to the right."""
+    lines = [[" ".join(harmless(cell).split()) for cell in row] for row in (header, *rows)]
+    columns = []
+    for column in zip(*lines, strict=True):
+        align = str.rjust if any(re.match(r"[~$<]*[\d.,]+( \w+)?$", cell) for cell in column) else str.ljust
+        width = max(map(len, column))
+        columns.append([align(cell, width) for cell in column])
+    return "\n".join("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "unknown"
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 90
+        else f"{seconds / 60:.0f} min"
+        if seconds < 5400
+        else f"{seconds / 3600:.1f} h"
+    )
+
+
+def interactive() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
