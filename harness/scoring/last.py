@@ -7,7 +7,10 @@ from harness.data.dataset import AnswerType
 from harness.scoring.stated.numerals import MAX_DIGITS
 
 _NUMBER = re.compile(r"-?[0-9]+\.?[0-9]*")
-_WORD = re.compile(r"\w+")
+# A greedy `.*` jumps to the end and backs up, so these read only the reply's tail.
+_LAST_DIGIT = re.compile(r".*[0-9]", re.DOTALL)
+_LAST_WORD = re.compile(r".*\b(\w+)", re.DOTALL)
+_LAST_VERDICT = re.compile(r".*\b(yes|no)\b", re.DOTALL)
 
 
 def read_last(reply: str, answer_type: AnswerType, choices: Sequence[str] | None = None) -> str | None:
@@ -20,13 +23,17 @@ def read_last(reply: str, answer_type: AnswerType, choices: Sequence[str] | None
         return reply[position] if position >= 0 else None
     if answer_type == "text" and choices:
         return _last_label(reply.casefold(), choices)
-    words: list[str] = _WORD.findall(reply.casefold())
-    return next((word for word in reversed(words) if answer_type == "text" or word in ("yes", "no")), None)
+    word = (_LAST_WORD if answer_type == "text" else _LAST_VERDICT).match(reply.casefold())
+    return word[1] if word else None
 
 
 def _last_number(reply: str) -> str | None:
-    numbers = _NUMBER.findall(reply.replace(",", ""))
-    return str(round(float(numbers[-1]))) if numbers and len(numbers[-1]) <= MAX_DIGITS else None
+    digit = _LAST_DIGIT.match(reply)
+    if digit is None:
+        return None
+    sign = max(len(digit[0].rstrip("0123456789.,")) - 1, 0)
+    number = _NUMBER.findall(digit[0][sign:].replace(",", ""))[-1]
+    return str(round(float(number))) if len(number) <= MAX_DIGITS else None
 
 
 def _last_label(reply: str, labels: Sequence[str]) -> str | None:

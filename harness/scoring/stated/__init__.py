@@ -1,4 +1,11 @@
-"""The default reader: the answer that a reply commits to, or none."""
+"""The default reader: the answer that a reply commits to, or none.
+
+1. Only the reply's own turn counts (`body`).
+2. The last commitment wins (`commitments`), unless what follows takes it back.
+3. A cut-off reply counts only for a commitment.
+4. With no commitment, the closing result is read (`sentences`, and one module for each type of answer).
+5. No answer is made up for a reply that breaks off, gives up or names rivals.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,7 +14,7 @@ from typing import NamedTuple
 from harness.data.dataset import AnswerType
 from harness.scoring.stated import choice, label, number, text, yes_no
 from harness.scoring.stated.asked import Asked
-from harness.scoring.stated.body import end_of_turn, without_thinking
+from harness.scoring.stated.body import own_turn
 from harness.scoring.stated.commitments import ANSWER, commitments
 from harness.scoring.stated.sentences import WINDOW
 
@@ -49,14 +56,7 @@ def read_stated(
     For `text` with `choices`, it is one of those labels. A `truncated` reply counts only for an answer that it
     committed to, in full, before the cut.
     """
-    body = without_thinking(reply).lstrip()
-    end = end_of_turn(body, question)
-    if end < len(body):
-        body, truncated = body[:end], False
-    if not truncated:
-        body = body.rstrip()
-    if not body:
-        return None
+    body, truncated = own_turn(reply, question, truncated)
     reader = _READERS["label" if answer_type == "text" and choices else answer_type]
     asked = Asked(question, choices or ())
     for said, end in commitments(body, reader.nouns, truncated):
@@ -76,6 +76,4 @@ def _after_second_thoughts(
     if truncated:
         return answer
     revision = reader.revised(said, rest, asked) if reader.revised else None
-    if revision is not None:
-        return revision
-    return answer or reader.concluded(rest, asked)
+    return (answer or reader.concluded(rest, asked)) if revision is None else revision

@@ -17,7 +17,14 @@ _NEW_TURN = re.compile(r"\n[ *#]{0,6}+(Q|(?:Next |New )?(?:[Qq]uestion|Problem)|
 _MOST_TURNS = 4
 
 
-def without_thinking(reply: str) -> str:
+def own_turn(reply: str, question: str, truncated: bool) -> tuple[str, bool]:
+    """The text that answers the question, and whether the cut fell inside it."""
+    body = _without_thinking(reply).lstrip().removeprefix("A: ")
+    end = _end_of_turn(body, question)
+    return (body, True) if truncated and end == len(body) else (body[:end].strip(), False)
+
+
+def _without_thinking(reply: str) -> str:
     """The reply outside its thinking block. One that never closes takes the rest with it."""
     if "<" not in reply and "[" not in reply:
         return reply
@@ -32,7 +39,7 @@ def without_thinking(reply: str) -> str:
     return after if final or _ANALYSIS_CHANNEL not in reply else ""
 
 
-def end_of_turn(text: str, question: str) -> int:
+def _end_of_turn(text: str, question: str) -> int:
     """Where the model's own turn ends, if it runs on into another."""
     token = _END_OF_TURN.search(text) if "<" in text else None
     end = token.start() if token else len(text)

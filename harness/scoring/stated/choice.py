@@ -38,8 +38,8 @@ _NAMED = re.compile(
     r"\((?<![\w)]\()([A-Z])\)"  # Not the A of P(A).
     r"|\b(?:[Oo]ption|[Cc]hoice|[Aa]nswer|[Ll]etter):? [(\"']?"
     r"((?![AI] [a-z])[A-Z]\b|A(?= (?:is|seems|fits|matches|best)\b)|[a-z](?=\)))"
-    r"|(?:\b(?:is|be|choose|select|with|pick|So,?)|:) ([A-Z])(?:\)|[.!]?\Z|[.:] )"
-    r"|^\W*+([A-Z])(?:\)|\.?\Z|[.:] | is (?:the )?(?:correct|best|right))"
+    r"|(?:\b(?:is|be|choose|select|with|pick|say|it's|So,?)|:) ([A-Z])(?:\)|[.!]?\Z|[.:] )"
+    r"|^\W*+([A-Z])(?:\)|\.?\Z|[.:] )|\b([A-Z]) is (?:the )?(?:correct|best|right|answer|most|closest)"
 )
 _CLAUSE_BREAK = re.compile(
     r";|, (?=not|\(?[A-Z]\)|[Oo]ption|the (?:best|most|correct))"
@@ -62,10 +62,8 @@ _LISTED = re.compile(r"^[-*# 0-9.]{0,8}+(?:Option )?\(?([A-Z])[).:]", re.MULTILI
 def committed(said: str, asked: Asked) -> str | None:
     """The option that a commitment names, by its letter or else by its value or wording."""
     text = plain(said)
-    if letter := _leading(text):
+    if (letter := _leading(text)) is not None:
         return _checked(letter, asked.choices)
-    if letter == NO_ANSWER:
-        return NO_ANSWER
     if text.lower().strip(". ") == "none" and (catch_all := _option_like(_CATCH_ALL, asked.choices)):
         return catch_all
     answer = _by_letter(text, asked.choices)
@@ -99,7 +97,7 @@ def _settled_on(text: str, reviews: set[int], asked: Asked) -> str | None:
     for raw, start in islice(from_the_end(text), _MOST_SENTENCES):
         sentence, line = plain(raw), text.rfind("\n", 0, start + 1) + 1
         if line in reviews:
-            if _is_endorsed(sentence) and (listed := _LISTED.match(text, line)):
+            if _is_endorsed(raw) and (listed := _LISTED.match(text, line)):
                 return _checked(listed[1], choices)
         elif letter := _by_letter(sentence, choices):
             if concludes(sentence) or "**" in raw or _ENDORSED.search(sentence.lower()):
@@ -146,9 +144,7 @@ def _checked(letter: str, choices: Sequence[str]) -> str:
 def _is_bare_option(sentence: str, letter: str, choices: Sequence[str]) -> bool:
     index = ascii_uppercase.index(letter)
     rest = fold(sentence.partition(letter)[2] if letter in sentence else sentence[3:])
-    return not rest.strip() or (
-        index < len(choices) and fold(choices[index]).strip() != "" and rest.startswith(fold(choices[index]))
-    )
+    return not rest.strip() or (index < len(choices) and rest.startswith(fold(choices[index])))
 
 
 def _review_lines(text: str) -> set[int]:
@@ -179,13 +175,16 @@ def _affirmed(sentence: str, choices: Sequence[str]) -> str:
 
 
 def _by_letter(sentence: str, choices: Sequence[str]) -> str | None:
-    """The one letter that a sentence names and does not dismiss."""
+    """The one letter that a sentence names and does not dismiss, or the one of several that it endorses."""
     if _NAMED.search(sentence) is None:
         return None
     clauses = _affirmed(sentence, choices).split(" ; ")
-    named = {match[match.lastindex or 0].upper() for clause in clauses for match in _NAMED.finditer(clause)}
-    letters = [letter for letter in named if _checked(letter, choices)]
-    return letters[0] if len(letters) == 1 else None
+    for among in (clauses, filter(_is_endorsed, clauses)):
+        named = {match[match.lastindex or 0].upper() for clause in among for match in _NAMED.finditer(clause)}
+        letters = [letter for letter in named if _checked(letter, choices)]
+        if len(letters) == 1:
+            return letters[0]
+    return None
 
 
 def _by_refusal(sentence: str, choices: Sequence[str]) -> str | None:

@@ -14,6 +14,7 @@ ANSWER = ("answer",)
 _LONGEST = 400
 _MOST_TRIED = 60
 
+_PLAIN_ENDING = re.compile(r"[$(]?+[0-9A-Z][0-9,.]{0,20}+(?:\)| [a-z]{2,20}+)?+\.?")
 _BOX, _HASHES = "\\boxed", "####"
 
 # What joins the noun to the answer: ` is`, `:`, `":`, ` to the question would be`, or the end of a heading.
@@ -34,7 +35,11 @@ _SINGLED_OUT = re.compile(
     r"(?:^\W*+|\b(?:correct|right|best|closest|nearest|matching|final|my|the|only(?: \w++)?|most \w++) )\Z"
 )
 _SUPPOSING = re.compile(r"\b(?:if|had|otherwise|unless|were|might|suppose)\b|\([^)]{8,}+\Z")
-_OPENS_WORKING = ("let me ", "first,", "first ", "step 1", "to find ", "to solve ", "to determine ")
+# A box is meant more firmly: `If she sells them all, she earns \boxed{18}` is no aside.
+_SUPPOSING_BOX = re.compile(r"\b(?:if|had|otherwise)\b.*\bwould\b|\bif (?:you meant?|instead|the question)\b")
+_OPENS_WORKING = re.compile(
+    r"Let(?:'s| us) |(?i:let me |first[, ]|step 1|to (?:find|solve|determine) )[^\n]*+\s++\S|1\. .*\n2\. ", re.DOTALL
+)
 _LEAD_IN = re.compile(r"(?:[\s:>✅👉➡️]|[*#$]++(?=[\s:])|\\\[|```[a-z]*+|- )*+")
 _JSON_VALUE = re.compile(r"\"((?:[^\"\\\n]|\\.)*+)\"|'([^'\n]*+)'|\[([^\]]*+)\]|((?:[^,}\n\"]|,(?=[0-9]))*+)[,}\n]")
 _BRACE = re.compile(r"[{}]")
@@ -44,6 +49,10 @@ _FINISHED = re.compile(r".*(?:[^0-9][.!)]|\S\*\*|[.!] )\Z|.*?(?=, [a-z]| (?:beca
 
 def commitments(text: str, nouns: tuple[str, ...] = ANSWER, truncated: bool = False) -> Iterator[Commitment]:
     """A reply's commitments, last first. Those made under a supposition or in an aside come after all others."""
+    # Most few-shot replies end like their demonstrations, which takes no search.
+    head, phrase, ending = text.rpartition("The answer is ")
+    if phrase and not truncated and _PLAIN_ENDING.fullmatch(ending) and (not head or head.endswith((". ", "\n"))):
+        yield ending, len(text)
     # This one capital has a lower case of two characters, which would shift every position.
     lowered = text.replace("İ", "I").lower()
     places = [(place, marker) for marker in (*nouns, _BOX, _HASHES) if (place := lowered.rfind(marker)) >= 0]
@@ -90,9 +99,9 @@ def _is_claim(lead: str, noun: str, link: str) -> bool:
 def _supposes(lead: str, marker: str, claim: str) -> bool:
     if " if " in claim and " would " in claim:
         return True
-    return (
-        len(lead) > 4 and _SUPPOSING.search(lead.replace("\\(", "")) is not None and (marker != _BOX or "would" in lead)
-    )
+    if marker == _BOX:
+        return _SUPPOSING_BOX.search(lead) is not None
+    return _SUPPOSING.search(lead.replace("\\(", "")) is not None
 
 
 def _boxed(text: str, start: int) -> Commitment | None:
@@ -120,14 +129,13 @@ def _announced(text: str, link: re.Match[str], truncated: bool) -> Commitment | 
             return None
         # The other fields explain the answer; they do not revise it.
         return (value[value.lastindex or 0], len(text)) if value else None
-    said, newline, below = text[start : start + _LONGEST].partition("\n")
-    heads_working = link[0].endswith((":", "\n")) and said[:16].lower().startswith(_OPENS_WORKING) and below.strip()
-    if (
-        heads_working
-        or said.startswith(("Let's ", "Let us "))
-        or (said.startswith("1. ") and "\n2. " in newline + below)
-    ):
+    if _OPENS_WORKING.match(text, start, start + _LONGEST) and not link[0].endswith(" is"):
         return None
+    said, newline, below = text[start : start + _LONGEST].partition("\n")
+    if said.rstrip("* ").endswith(" is:") and below.strip() and not truncated:
+        # `Answer: The total for 3 days is:` goes on in the next line.
+        start += len(said) + 1 + len(below) - len(below.lstrip())
+        said = below.lstrip().partition("\n")[0]
     if end := SENTENCE_END.search(said):
         said = said[: end.end()]
     elif "</" in said:

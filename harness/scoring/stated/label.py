@@ -31,15 +31,14 @@ def committed(said: str, asked: Asked) -> str | None:
 
 
 def concluded(text: str, asked: Asked) -> str | None:
-    """The label after `Category:` or the like, alone in the last or first sentence, or affirmed by one."""
+    """The label that is alone in the last or first sentence, follows `Category:` or the like, or is affirmed."""
+    first = opening(text)
+    closing = [] if breaks_off(text) else [raw for raw, _ in islice(from_the_end(text), _MOST_SENTENCES)]
+    if exact := _exactly(closing[0] if closing else "", asked) or _exactly(first, asked):
+        return exact
     for said, _ in commitments(text, _NOUNS):
         if label := committed(said, asked):
             return label
-    closing = [] if breaks_off(text) else [raw for raw, _ in islice(from_the_end(text), _MOST_SENTENCES)]
-    first = opening(text)
-    for sentence in (*closing[:1], first):
-        if exact := _exactly(sentence, asked):
-            return exact
     if not closing or gives_up(closing[0]):
         return None
     for sentence in (*filter(concludes, closing), closing[0], first, *closing[1:]):

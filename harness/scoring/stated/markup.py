@@ -5,6 +5,7 @@ import re
 _GLYPHS = str.maketrans(
     {"−": "-", "–": "-", "‑": "-", "⁄": "/", "’": "'", "‘": "'", "“": '"', "”": '"', "。": ".", "²": "^2", "³": "^3"}
     | {"½": " 1/2", "⅓": " 1/3", "⅔": " 2/3", "¼": " 1/4", "¾": " 3/4", "⅛": " 1/8"}
+    | dict.fromkeys("✅✔✓☑❌✗🎉👉\ufe0f", " ")
     | {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # Full-width forms.
 )
 _SYMBOLS = {

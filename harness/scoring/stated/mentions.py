@@ -7,7 +7,7 @@ from functools import lru_cache
 _TOKEN = re.compile(r"(?<![\w)])-[0-9]++(?:\.[0-9]++)?|[0-9]++(?:\.[0-9]++)?|[^\W_]++[+#]*+|[,;<>√π]")
 _ARTICLES = ("a", "an", "the")
 _NEGATED_BEFORE = re.compile(
-    r" (?:not|never|nor|neither|non|than|unlike|instead of|out of)(?: (?:be|really|very|as))? \Z"
+    r" (?:not|no|nothing|never|nor|neither|non|than|unlike|instead of|out of)(?: (?:be|really|very|as))? \Z"
 )
 _NEGATED_AFTER = re.compile(r" (?:(?:is|are|does|would|can) (?:not|wrong|incorrect|unlikely|too|less)) ")
 

@@ -1,13 +1,12 @@
 """Reading a number."""
 
 import re
-from fractions import Fraction
 from itertools import islice
 
 from harness.scoring.stated.asked import NO_ANSWER, Asked
 from harness.scoring.stated.markup import plain
 from harness.scoring.stated.numerals import Numeral, number_words, numerals
-from harness.scoring.stated.quantities import AND, is_given, is_setting, stands_alone, subject
+from harness.scoring.stated.quantities import AND, are_rivals, is_given, is_setting, stands_alone, subject
 from harness.scoring.stated.sentences import (
     breaks_off,
     closing,
@@ -22,10 +21,12 @@ from harness.scoring.stated.units import joined
 _MOST_SENTENCES = 8
 _WORKING = 300
 
+_WHOLE = re.compile(r"\$?+([1-9][0-9]{0,20}+)\.?")
+_BARE = re.compile(r"(?!\**+1\.\D)[*$-]*+[0-9][0-9,./]*(?:%| [a-z]++)?+\**+(?:\.\**+ (?=[A-Z])|\.?\n\n)")
 _HEDGES = re.compile(
     r"(?:[\W_]|approximately|approx|about|around|roughly|exactly|indeed|still|therefore|just|either|between|Rs|USD)*+"
 )
-_RIVAL = re.compile(r"%?(?: or | to |-|,| and ) ?\$?[0-9]")
+_PREDICATE = re.compile(r"(?: [\w-]++){1,4}? (?:will|would|can|costs?|takes?|makes?|holds?|needs?|ha(?:s|ve)|weighs?) ")
 _SPACED_THOUSANDS = re.compile(r"[0-9]{1,3}(?: [0-9]{3})++(?![0-9/])")
 _DENIAL = re.compile(
     r"none|null|un(?:known|defined)|n/a|infinit|∞|impossible|indeterminate|not (?:a |poss|det)|[a-z]\.?\Z", re.I
@@ -39,8 +40,7 @@ _NOTHING = re.compile(
     r"|\b(?:no \w++|nothing|none) (?:left|remain)"
 )
 _PROMISES = ("First,", "Let's ", "Now, let's", "Next, let's", "So we need to find", "Now we need to find")
-_PRONOUNS = ("This ", "That ", "They ", "These ")
-_EITHER = re.compile(r"either \$?[0-9]")
+_PRONOUNS = ("This ", "That ", "That's ", "They ", "These ")
 _EXPLANATION = re.compile(
     r"\n[\s*#-]{0,12}+(?:Explanation|Breakdown|Reasoning|Here(?:'s| is) (?:how|why|the breakdown))"
 )
@@ -49,22 +49,24 @@ _BOLD = re.compile(r"\*\*([^*]++)\*\*")
 
 def committed(said: str, asked: Asked) -> str | None:
     """The number that a commitment opens with, or else the one that it is about."""
+    if whole := _WHOLE.fullmatch(said):
+        return whole[1]
     text = plain(said)
     found = numerals(text) or number_words(text)
-    if found and found[0][1] == 0 and text[found[0][2] :] in ("", "."):
-        return found[0][0]
-    if _DENIAL.match(text) or (not found and gives_up(text)):
-        return NO_ANSWER
-    if not found:
-        return None
+    if _DENIAL.match(text) or not found:
+        return NO_ANSWER if _DENIAL.match(text) or gives_up(text) else None
     if spaced := _SPACED_THOUSANDS.match(text):
         return committed(spaced[0].replace(" ", ""), asked)
-    first, *others = joined(text, found, asked.question, "")
+    first, *others = joined(text, found, asked.question)
     opens = _HEDGES.fullmatch(text, 0, first[1]) is not None
     if opens and stands_alone(text, first):
-        if others and _RIVAL.match(text, first[2]) and not _same_amount(first[0], others[0][0]):
+        if not others:
+            return first[0]
+        if are_rivals(text, first, others[0], listed=True):
             return NO_ANSWER
-        if not (others and AND.fullmatch(text, first[2], others[0][1])):
+        # `4 crates hold 24 melons` and `3 cats and 2 dogs` only happen to open with a number.
+        restates = is_given(first[0], asked.question) and _PREDICATE.match(text, first[2], others[-1][1])
+        if not restates and not AND.fullmatch(text, first[2], others[0][1]):
             return first[0]
     elif _DESCRIPTION.match(text) and not text.startswith(("a total", "in total")):
         return None
@@ -81,28 +83,33 @@ def concluded(text: str, asked: Asked) -> str | None:
         return None
     if concludes(sentence) and (answer := _result(sentence, start, text, asked.question)) is not None:
         return answer
-    if explained := _EXPLANATION.search(text, 0, _WORKING):
-        # Some replies give the result first, and then a breakdown that ends on a detail.
-        answer = _last_result(text[: explained.start()], asked.question)
-        if answer and not is_given(answer, asked.question):
-            return answer
-    main = without_remarks(text)
-    answer = _last_result(main, asked.question)
-    return _last_result(text, asked.question) if answer is None and len(main) < len(text) else answer
+    if answer := _headline(text, asked.question):
+        return answer
+    answer = _last_result(without_remarks(text), asked.question)
+    return _last_result(text, asked.question) if answer is None else answer
 
 
 def revised(said: str, rest: str, asked: Asked) -> str | None:
     """The later result, where a commitment only opened the working or was then corrected."""
     rest = without_remarks(rest, has_result=True)
-    if not rest or _SUPPOSITION.search(rest) or _EXPLANATION.match(f"\n{rest}"):
+    if _SUPPOSITION.search(rest) or _EXPLANATION.match(f"\n{rest}"):
         return None
-    opens_with_words = plain(said)[:2].isalpha() and not _bold_values(said)
-    heads_a_list = opens_with_words and rest.startswith("- ") and ":" in said
-    works_on = _SECOND_THOUGHT.search(rest) or ((opens_with_words or "=" in said) and "=" in rest)
+    is_step = "=" in said or (plain(said)[:2].isalpha() and not _bold_values(said))
+    works_on = _SECOND_THOUGHT.search(rest) or (is_step and "=" in rest)
+    heads_a_list = is_step and ":" in said and rest.startswith("- ")
     last = closing(rest)
     if heads_a_list or (works_on and concludes(last)) or " round " in last:
         return concluded(rest, asked) or None
     return None
+
+
+def _headline(text: str, question: str) -> str | None:
+    """A result that comes first, bare or above an explanation, where the rest may end on a detail."""
+    if explained := _EXPLANATION.search(text, 0, _WORKING):
+        answer = _last_result(text[: explained.start()], question)
+    else:
+        answer = in_sentence(bare[0], question, "") if (bare := _BARE.match(text)) else None
+    return answer if answer and not is_given(answer, question) else None
 
 
 def _is_unfinished(sentence: str, start: int, text: str) -> bool:
@@ -116,18 +123,20 @@ def _is_unfinished(sentence: str, start: int, text: str) -> bool:
 
 
 def _last_result(text: str, question: str) -> str | None:
-    afterthought = None
-    for sentence, start in islice(from_the_end(text), _MOST_SENTENCES):
-        answer = _result(sentence, start, text, question)
-        if answer is None or sentence.endswith("?"):
-            continue
-        if afterthought:
-            return answer if answer and (concludes(sentence) or _bold_values(sentence)) else afterthought
-        # `This fills all 4 crates` repeats one of the question's numbers, and is about the result before it.
-        if not (answer and sentence.startswith(_PRONOUNS) and "=" not in sentence and is_given(answer, question)):
-            return answer
-        afterthought = answer
-    return afterthought
+    """The last result, or the marked one before it where the last only comments: `This fills all 4 crates.`"""
+    results = (
+        (result, sentence)
+        for sentence, start in islice(from_the_end(text), _MOST_SENTENCES)
+        if not sentence.endswith("?") and (result := _result(sentence, start, text, question)) is not None
+    )
+    answer, sentence = next(results, (None, ""))
+    if not answer or "=" in sentence or concludes(sentence) or _bold_values(sentence):
+        return answer
+    refers_back, repeats = sentence.startswith(_PRONOUNS), is_given(answer, question)
+    earlier, before = next(results, (None, "")) if refers_back or repeats else (None, "")
+    is_heading = before.startswith("**") and not before.endswith((".", ".**"))
+    is_bold = _bold_values(before) and not is_heading and "=" not in before
+    return earlier if earlier and (is_bold or (refers_back and repeats and concludes(before))) else answer
 
 
 def _result(sentence: str, start: int, text: str, question: str) -> str | None:
@@ -146,19 +155,17 @@ def in_sentence(sentence: str, question: str, working: str) -> str | None:
         # Some replies run their lines together, with no full stop before the conclusion.
         if every[-1][1] > (therefore := text.rfind(" Therefore")) > 0:
             return in_sentence(text[therefore + 1 :], question, text[:therefore])
-        every = joined(text, every, question, working)
+        every = joined(text, every, question)
     found = [numeral for numeral in every if stands_alone(text, numeral)]
     if all(is_setting(text, numeral) and is_given(numeral[0], question) for numeral in found):
         words = [word for word in number_words(text) if _counts(text, word, working)]
         found = words or found
-    if not (found and found[-1][1] > text.rfind(", so ")) and _comes_to_nothing(text, every):
+    if (not found or ", so " in text) and _comes_to_nothing(text, every):
         return "0"
     if not found:
         return NO_ANSWER if every and ("=" in text or "+" in text or concludes(text)) else None
     if len(found) == 1:
         return found[0][0]
-    if "either" in text and _EITHER.search(text):
-        return NO_ANSWER
     return subject(text, found, question, working, _bold_values(sentence))
 
 
@@ -175,19 +182,6 @@ def _bold_values(sentence: str) -> set[str]:
 
 
 def _counts(text: str, word: Numeral, working: str) -> bool:
-    """Whether a number in words is a result, unlike the `one` of `each one` or `one of them`."""
-    value, _, end = word
-    if is_setting(text, word) or text.startswith((" of", " another"), end) or text.endswith("no ", 0, word[1]):
-        return False
+    """Whether a number in words is a result, unlike the `one` of `each one`."""
     worked = [numeral[0] for numeral in numerals(working)]
-    return not worked or value == worked[-1] or concludes(text)
-
-
-def _same_amount(first: str, second: str) -> bool:
-    """Whether the second number is the first in another form, as in `1/3 or 0.33` and `0.25 or 25%`."""
-    if not second:
-        return False
-    one, other = Fraction(first), Fraction(second)
-    if one.denominator == other.denominator == 1:
-        return False
-    return any(abs(one * scale - other) <= abs(other) / 50 for scale in (1, 100, Fraction(1, 100)))
+    return not is_setting(text, word) and (not worked or word[0] == worked[-1] or concludes(text))

@@ -17,13 +17,22 @@ _ASIDE = re.compile(
     r"\([^()]*+\)|\b(?:[Ss]ince|[Bb]ecause|[Ii]f|[Aa]ssuming|[Aa]fter|[Ww]hen|[Gg]iven|including|consisting)\b"
     r"(?:[^,:]|,(?=[0-9]))*+|, (?:with|as|not)\b.*+"
 )
-_INFERENCES = (", so ", " Therefore", " means ", " rounds ", " total of ", " totals ", "which equals ", " gives ")
+_INFERENCES = (
+    ", so ",
+    " Therefore",
+    " means ",
+    " rounds ",
+    " total of ",
+    " totals ",
+    " for a total ",
+    "which equals ",
+    " gives ",
+)
 _LINKING = ("= ", "≈ ", " is ", " are ", " be ", " was ", "equals ", "equal to ", "total of ", ": ", "approximately ")
 _SETTING = re.compile(
     r"(?:in|for|of|on|at|over|after|per|every|each|the|all|these|those|his|her|their|than|with|from|within|during"
     r"|first|last|next|other|day|week|year|by|to|into|among|between)"
 )
-_ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _ROUNDING = re.compile(r"(?:\b(?:or|is) (?:approximately|about|roughly)|\bround\w*+(?: \w++){0,5}? to) \Z")
 _RESTATING = re.compile(r"(?:%| [a-z]++){0,3}?,? \(?(?:or|which is)(?: about| approximately| equivalent to)? ")
 AND = re.compile(r"(?:%|(?: [a-z-]++){1,4}?),? and ")
@@ -42,13 +51,8 @@ def stands_alone(sentence: str, numeral: Numeral) -> bool:
 
 
 def is_setting(sentence: str, numeral: Numeral) -> bool:
-    """Whether a number only sets the scene, as in `for 3 days`, `a 5-day trip` or `the 2nd year`."""
-    _, start, end = numeral
-    if sentence.startswith(_ORDINAL_ENDINGS, end) or (
-        sentence.startswith("-", end) and sentence[end + 1 : end + 2].isalpha()
-    ):
-        return True
-    before = sentence[max(start - 10, 0) : start].lower()
+    """Whether a number only sets the scene, as in `for 3 days` or `the 2nd year`."""
+    before = sentence[max(numeral[1] - 10, 0) : numeral[1]].lower()
     return bool(_SETTING.fullmatch(before[:-1].rpartition(" ")[2])) and not before.endswith("total of ")
 
 
@@ -82,21 +86,34 @@ def subject(sentence: str, found: list[Numeral], question: str, working: str, bo
 
     best = max(found, key=weight)
     for one, following in pairwise(found):
+        if best not in (one, following):
+            continue
+        if are_rivals(sentence, one, following):
+            return ""
         between = sentence[one[2] : following[1]]
-        if one is best and _ROUNDING.search(between) and abs(Fraction(one[0]) - Fraction(following[0])) < 1:
+        gain = fit(sentence, following, question) - fit(sentence, one, question)
+        rounds = _ROUNDING.search(between) and abs(Fraction(one[0]) - Fraction(following[0])) < 1
+        if one is best and (rounds or (gain > 0 and _RESTATING.fullmatch(between))):
             return following[0]
-        if (
-            one is best
-            and _RESTATING.fullmatch(between)
-            and fit(sentence, following, question) > fit(sentence, one, question)
-        ):
-            return following[0]
-        if best in (one, following) and AND.fullmatch(between) and one[0] != following[0]:
-            other = following if best is one else one
-            equally_asked = fit(sentence, one, question) == fit(sentence, following, question)
-            if equally_asked and weight(best) - weight(other) <= 4:
-                return ""
+        if AND.fullmatch(between) and one[0] != following[0] and not gain and abs(weight(one) - weight(following)) <= 4:
+            return ""
     return best[0]
+
+
+def are_rivals(sentence: str, one: Numeral, following: Numeral, listed: bool = False) -> bool:
+    """Whether two numbers are offered as alternatives or a range. `1/3 or 0.33` and `0.25 or 25%` are one amount.
+
+    With `listed`, a bare list such as `5 and 6` counts too.
+    """
+    link = sentence[one[2] : following[1]].removeprefix("%")
+    if sentence.endswith(("either ", "between "), 0, one[1]):
+        return " or " in link or link == " and "
+    is_rival = link in (" or ", " to ", "-", ",") or (listed and link in (", ", " and "))
+    if not is_rival or sentence.endswith(("from ", "of "), 0, one[1]):
+        return False
+    first, second = Fraction(one[0]), Fraction(following[0] or 0)
+    are_whole = first.denominator == second.denominator == 1
+    return are_whole or all(abs(first * scale - second) > abs(second) / 50 for scale in (1, 100, Fraction(1, 100)))
 
 
 def _echoes(sentence: str, numeral: Numeral, question: str) -> bool:

@@ -16,17 +16,18 @@ _CONCLUSIONS = ("therefore", "so ", "so,", "thus", "hence", "in conclusion", "in
 _REMARK = re.compile(
     r"(?:please )?note\b|keep in mind|alternatively|otherwise|confidence|p\.s\.|and indeed"
     r"|(?:(?:and|now),? )?(?:to |we can |let's |let me )?(?:also |quick |sanity |double.)?(?:check\b|verif|confirm\b)"
-    r"|let me know|would you|if (?:you(?: meant| want| need|'d)|instead)|(?:however,|but) (?:if|note|please|we do know)"
+    r"|let me know|(?:i )?hope |feel free|would you|if (?:you(?: meant| want| need|'d)|instead)"
+    r"|(?:however,|but) (?:if|note|please|we do know)"
     r"|this (?:is because|assumes|matches|confirms|checks|includes)"
 )
-_RESULT = re.compile(r"Therefore|Thus|Hence|So\b|[0-9][^*\n]{0,30}+\*\*")
+_RESULT = re.compile(r"Therefore|Thus|Hence|So\b|[0-9][^*\n]{0,30}+\*\*|\*\*(?:Check|Verif)")
 _DECORATION = " *_#->(✅⚠️💡"
 _GIVING_UP = re.compile(
     r"(?:cannot|can't|can not|unable to|impossible to|not possible to|no way to) (?:\w++ ){0,2}?"
     r"(?:determin|answer|solv|calculat|tell|say|know|find|provide|give an? )"
     r"|(?:n't|not) (?:\w++ ){0,2}?(?:enough|sufficient) (?:inform|data)|insufficient (?:inform|data)"
     r"|(?:more|additional) information|\bno (?:\w++ )?(?:solution|answer)|(?:n't|not) know|undetermined|unsolvable"
-    r"|answer depends"
+    r"|(?:answer|number|total|amount) depends|^(?:so|therefore),? if we (?:know|knew)|please (?:provide|clarify)"
     r"|(?:error|mistake) in (?:the|our) (?:problem|question|calcul)|made (?:a mistake|an error)|n't make sense"
     r"|(?:cannot|can't) (?:have|be) (?:a )?negative|^therefore, it(?:'s| is) (?:not |im)possible"
 )
@@ -91,7 +92,9 @@ def without_remarks(text: str, has_result: bool = False) -> str:
         if not is_remark(sentence):
             continue
         # A check with sums in it may be the working itself, unless a result precedes it.
-        if has_result or (start and (text.find("=", start) < 0 or _RESULT.search(text, max(start - 300, 0), start))):
+        if has_result or (
+            start and (text.find("=", start) < 0 or _RESULT.search(text, max(start - 300, 0), start + 9))
+        ):
             end = start
     return text[:end].rstrip()
 

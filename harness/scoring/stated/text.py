@@ -5,14 +5,16 @@ import unicodedata
 
 from harness.scoring.stated.asked import NO_ANSWER, Asked
 from harness.scoring.stated.markup import plain
-from harness.scoring.stated.sentences import breaks_off, from_the_end, gives_up, is_remark
+from harness.scoring.stated.sentences import breaks_off, concludes, from_the_end, gives_up, is_remark, opening
 
 _MOST_WORDS = 6
 
 _INTRODUCTIONS = ("the string ", "the word ", "therefore", "thus ", "simply ")
 _SET_OFF = re.compile(r"\*\*([^*]++)\*\*|\"([^\"]++)\"|“([^”]++)”|`([^`]++)`|(?<!\w)'([^']++)'(?!\w)")
 _EXPLANATION = re.compile(r",? (?:because|since|which)\b|, (?:as|who|the|an?) | \(| [-–—] |—")
-_COPULA = re.compile(r"(?:\b(?:is|are|was|be|gets?|gives(?: us)?|yields|results in)\b:?|[:=→]) ")
+_COPULA = re.compile(r"(?:\b(?:is|are|was|be|gets?|gives(?: us)?|yields|results in|[a-z]{3,}(?:ed|en) by)\b:?|[:=→]) ")
+_RESULT_IS = re.compile(r"The (?:\w++ ){0,2}?(?:result|string|word) is ")
+_BOLD = re.compile(r"\*\*([^*:]++)\*\*(?!:)")
 _REFUSAL = re.compile(r"(?:i(?:'m| am)? )?(?:sorry|not sure|unsure)|i (?:cannot|can't)", re.IGNORECASE)
 
 
@@ -31,7 +33,7 @@ def normalised(text: str) -> str:
 
 
 def committed(said: str, asked: Asked) -> str | None:
-    said = said.strip()
+    said = _RESULT_IS.sub("", said.strip(), count=1)
     set_off = _SET_OFF.match(said)
     if set_off and not said[set_off.end() :].startswith((" +", " and ")):
         return normalised(set_off[set_off.lastindex or 0])
@@ -44,12 +46,14 @@ def committed(said: str, asked: Asked) -> str | None:
 
 
 def concluded(text: str, asked: Asked) -> str | None:
-    """What the last sentence sets off or ends on, or all of it if it is short."""
+    """A bare or bold answer in the first sentence, or else what the last one sets off or ends on."""
     if breaks_off(text):
         return None
     sentence = next(
         (raw for raw, start in from_the_end(text) if any(map(str.isalnum, raw)) and not (start and is_remark(raw))), ""
     )
+    if not concludes(sentence) and "**" not in sentence and (headline := _headline(text)):
+        return normalised(headline)
     if gives_up(sentence) or _REFUSAL.match(sentence) or sentence.endswith("?"):
         return None
     phrase = _COPULA.split(sentence)[-1]
@@ -57,6 +61,15 @@ def concluded(text: str, asked: Asked) -> str | None:
         return normalised(set_off)
     phrase = _EXPLANATION.split(phrase, maxsplit=1)[0]
     return normalised(phrase) if len(phrase.split()) <= _MOST_WORDS else None
+
+
+def _headline(text: str) -> str | None:
+    """An answer that comes before its explanation."""
+    first = opening(text)
+    if first.endswith((".", "**")) and text.count("**") == 2 and (bold := _BOLD.search(first)):
+        return bold[1]
+    is_word = first.isalnum() and text.startswith("\n\nExplanation", len(first))
+    return first if is_word else None
 
 
 def _last_set_off(text: str) -> str | None:

@@ -36,14 +36,13 @@ def fit(sentence: str, numeral: Numeral, question: str) -> int:
     return (words[0] in asked or (sentence[numeral[1]] == "$" and "$" in asked)) + len(asked.intersection(words))
 
 
-def joined(sentence: str, found: list[Numeral], question: str, working: str) -> list[Numeral]:
-    """The numbers, with `2 hours and 30 minutes` as one: in minutes if the question or the working is, or in hours."""
+def joined(sentence: str, found: list[Numeral], question: str) -> list[Numeral]:
+    """The numbers, with `2 hours and 30 minutes` as one: in minutes if the question asks so, or else in hours."""
     for index, ((whole, start, middle), (part, _, end)) in enumerate(pairwise(found)):
         units = _COMPOUND.match(sentence, middle)
         if units and whole and part and (size := _PARTS_IN.get((units[1], units[2]))):
             total = Fraction(whole) * size + Fraction(part)
-            asked = _asked(question)
-            in_parts = _stem(units[2]) in asked or (_stem(units[1]) not in asked and f"{total} " in working)
+            in_parts = _stem(units[2]) in _asked(question)
             return [*found[:index], (spell(total if in_parts else total / size), start, end), *found[index + 2 :]]
     return found
 

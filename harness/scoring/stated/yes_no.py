@@ -11,7 +11,8 @@ _MOST_SENTENCES = 4
 
 # These words are verdicts only where they stand apart: not in `no evidence` or `it is true that`.
 _VERDICT = (
-    r"(not )?(yes\b|(?:no|true|false)(?=[\"'_$)]*+(?:\Z|[.,;:!—]| [-(—]| (?:because|since|as|for|in|based|it|they)\b)))"
+    r"(not )?(yes\b|(?:no|true|false)"
+    r"(?=[\"'_$)]*+(?:\Z|[.,;:!—]| [-(—]| (?:because|since|as|for|in|based|it|they|an?|the)\b)))"
 )
 _HEDGES = (
     r"(?:[\W_]|(?:most|very|almost|a|clear|resounding|definite|certain|probab|like|general|indeed|still|that)[a-z]*+)*+"
