@@ -199,6 +199,7 @@ def test_the_question_says_which_unit_is_meant():
         "The answer is not 5.",
         "The answer is 12 + 30.",
         "The answer is 2x + 3.",
+        "She had 6. The answer is x-16.",
         "The answer is 3:45.",
         "The answer is 3,5.",
         "The answer is 1/0.",

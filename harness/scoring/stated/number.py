@@ -58,8 +58,7 @@ def committed(said: str, asked: Asked) -> str | None:
     if spaced := _SPACED_THOUSANDS.match(text):
         return committed(spaced[0].replace(" ", ""), asked)
     first, *others = joined(text, found, asked.question)
-    opens = _HEDGES.fullmatch(text, 0, first[1]) is not None
-    if opens and stands_alone(text, first):
+    if _HEDGES.fullmatch(text, 0, first[1]) and stands_alone(text, first):
         if not others:
             return first[0]
         if are_rivals(text, first, others[0], listed=True):
@@ -70,8 +69,7 @@ def committed(said: str, asked: Asked) -> str | None:
             return first[0]
     elif _DESCRIPTION.match(text) and not text.startswith(("a total", "in total")):
         return None
-    answer = in_sentence(said, asked.question, "")
-    return NO_ANSWER if answer is None and opens else answer
+    return in_sentence(said, asked.question, "") or NO_ANSWER
 
 
 def concluded(text: str, asked: Asked) -> str | None:

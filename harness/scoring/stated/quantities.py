@@ -13,6 +13,8 @@ _OPERATOR_AFTER = re.compile(
     r" ?(?:[-+×÷*/=≈x]|plus|minus|times|(?:divided|multiplied) by) ?\(*+(?:[$0-9-]|[xyn]\b)"
 )
 _OPERATORS_BEFORE = ("+", "×", "÷", "*", "/", " x", " plus", " minus", "divided by", "multiplied by")
+# What makes a dash a minus, and not a bullet or a pause after a word.
+_MINUEND = re.compile(r"(?:[0-9)%]|[0-9]x|\b[b-zB-HJ-Z]) ?-\Z")
 _ASIDE = re.compile(
     r"\([^()]*+\)|\b(?:[Ss]ince|[Bb]ecause|[Ii]f|[Aa]ssuming|[Aa]fter|[Ww]hen|[Gg]iven|including|consisting)\b"
     r"(?:[^,:]|,(?=[0-9]))*+|, (?:with|as|not)\b.*+"
@@ -45,8 +47,7 @@ def stands_alone(sentence: str, numeral: Numeral) -> bool:
         return False
     before = sentence[:start].rstrip(" (")
     if before.endswith("-"):
-        # Not a bullet, nor a dash after a word.
-        return not before[:-1].rstrip()[-1:].isdigit() and not before.endswith((") -", "x -", "% -"))
+        return _MINUEND.search(before[-5:]) is None
     return len(before) < 2 or not before.endswith(_OPERATORS_BEFORE)
 
 

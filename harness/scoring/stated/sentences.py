@@ -28,8 +28,8 @@ _GIVING_UP = re.compile(
     r"|(?:n't|not) (?:\w++ ){0,2}?(?:enough|sufficient) (?:inform|data)|insufficient (?:inform|data)"
     r"|(?:more|additional) information|\bno (?:\w++ )?(?:solution|answer)|(?:n't|not) know|undetermined|unsolvable"
     r"|(?:answer|number|total|amount) depends|^(?:so|therefore),? if we (?:know|knew)|please (?:provide|clarify)"
-    r"|(?:error|mistake) in (?:the|our) (?:problem|question|calcul)|made (?:a mistake|an error)|n't make sense"
-    r"|(?:cannot|can't) (?:have|be) (?:a )?negative|^therefore, it(?:'s| is) (?:not |im)possible"
+    r"|(?:error|mistake) (?:somewhere )?in (?:the|our) (?:problem|question|calcul)|made (?:a mistake|an error)"
+    r"|n't make sense|(?:cannot|can't) (?:have|be) (?:a )?negative|^therefore, it(?:'s| is) (?:not |im)possible"
 )
 _DANGLING = re.compile(
     r"(?:[=×÷(,:<]|\s[-+/$*x]|<<[^>]*+|\s(?:[Tt]he|of|is|are|to|and|so|has|be|by|for|we|Therefore|Thus|So))\Z"
