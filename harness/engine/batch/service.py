@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import AsyncIterator
+from typing import Any
 
 import anyio
 import openai
@@ -17,20 +18,31 @@ _ENDED = ("completed", "failed", "expired", "cancelled")
 _LONGEST_POLL = 60.0
 
 
+def _client_for(endpoint: Endpoint) -> openai.AsyncOpenAI:
+    client: openai.AsyncOpenAI
+    options: dict[str, Any] = {
+        "api_key": endpoint.entra.current if endpoint.entra else endpoint.key or "none",
+        "max_retries": 6,
+        "http_client": openai.DefaultAsyncHttpxClient(follow_redirects=False),
+    }
+    if endpoint.api_version:
+        if endpoint.entra:
+            options["azure_ad_token_provider"] = options.pop("api_key")
+        client = openai.AsyncAzureOpenAI(azure_endpoint=endpoint.address, api_version=endpoint.api_version, **options)
+    else:
+        client = openai.AsyncOpenAI(base_url=endpoint.bases[0], **options)
+    # The SDK reads these from the environment whoever the server is.
+    client.organization = endpoint.headers.get("OpenAI-Organization")
+    client.project = endpoint.headers.get("OpenAI-Project")
+    return client
+
+
 class BatchService:
     def __init__(self, endpoint: Endpoint, source: str, cache: Cache) -> None:
         self._endpoint, self._source, self._cache = endpoint, source, cache
-        azure = endpoint.backend.provider == "azure"
-        # Azure's examples leave out the version, and its files belong to the resource, not to a deployment.
-        self.url_prefix = "" if azure else "/v1"
-        self._client = openai.AsyncOpenAI(
-            base_url=f"{endpoint.address}/openai" if endpoint.query else endpoint.bases[0],
-            api_key=endpoint.entra.current if endpoint.entra else endpoint.key or "none",
-            default_query=dict([endpoint.query[1:].split("=")]) if endpoint.query else None,
-            default_headers=endpoint.headers,
-            max_retries=6,
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
-        )
+        # Azure's examples leave out the version.
+        self.url_prefix = "" if endpoint.backend.provider == "azure" else "/v1"
+        self._client = _client_for(endpoint)
 
     def jobs(self) -> list[Job]:
         return open_jobs(self._cache, self._source)

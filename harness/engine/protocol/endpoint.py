@@ -58,13 +58,17 @@ class Endpoint:
     # What the cache knows the server by. For Azure it is the resource, so both routes share completions.
     address: str
     bases: tuple[str, ...] = ()
-    query: str = ""
+    # Set for Azure's dated route only.
+    api_version: str | None = None
     key_variable: str | None = None
     key: str = field(default="", repr=False)
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     entra: EntraToken | None = None
     # Set when a call could only be refused; a run that needs no call goes ahead all the same.
     missing: str | None = None
+
+    def url(self, base: str, route: str) -> str:
+        return base + route + (f"?api-version={quote(self.api_version)}" if self.api_version else "")
 
     @property
     def official(self) -> bool:
@@ -152,8 +156,7 @@ def _azure(name: str, backend: Backend, urls: list[str]) -> Endpoint:
     if not version and not urls[0].endswith("/openai/v1"):
         version = os.environ.get("OPENAI_API_VERSION")
     route = f"/openai/deployments/{quote(backend.model, safe='')}" if version else "/openai/v1"
-    query = f"?api-version={quote(version)}" if version else ""
-    return Endpoint(name, backend, resources[0], tuple(resource + route for resource in resources), query)
+    return Endpoint(name, backend, resources[0], tuple(resource + route for resource in resources), version or None)
 
 
 def _may_receive(variable: str, url: str) -> bool:
@@ -194,7 +197,7 @@ def _authorise(endpoint: Endpoint, urls: list[str]) -> None:
     if not endpoint.key:
         if backend.api_key_env or backend.provider != "vllm":
             endpoint.missing = _no_key(endpoint.name, variable)
-    elif backend.provider == "azure" and variable != token:
+    elif endpoint.api_version and variable != token:
         endpoint.headers["api-key"] = endpoint.key
     else:
         endpoint.headers["Authorization"] = f"Bearer {endpoint.key}"

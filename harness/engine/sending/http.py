@@ -51,7 +51,7 @@ class HttpTransport:
     async def post(self, base: str, route: str, body: bytes) -> tuple[int, Mapping[str, str], bytes]:
         endpoint = self._endpoint
         if (target := self._targets.get((base, route))) is None:
-            target = self._targets[base, route] = URL(base + route + endpoint.query), _proxy_for(base)
+            target = self._targets[base, route] = URL(endpoint.url(base, route)), _proxy_for(base)
         headers = {"Authorization": f"Bearer {await endpoint.entra.current()}"} if endpoint.entra else None
         try:
             # A redirect would carry Azure's `api-key` header to whatever host it names.

@@ -255,7 +255,7 @@ class Lane:
                 fix = f"Check {endpoint.key_variable}" if endpoint.key else "Name a key's variable in `api_key_env`"
                 return f"access was refused ({message}). {'Check your Azure role' if endpoint.entra else fix}."
             case Kind.NOT_FOUND if not self._succeeded:
-                hint = "" if "/v1" in flight.server.base or endpoint.query else "; it usually ends in /v1"
+                hint = "" if "/v1" in flight.server.base or endpoint.api_version else "; it usually ends in /v1"
                 return f"nothing at {flight.server.base}{flight.call.route} ({message}). Check `base_url`{hint}."
             case Kind.REJECTED if not self._succeeded:
                 self._rejections[message] += 1

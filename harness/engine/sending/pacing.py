@@ -51,13 +51,15 @@ class _Search:
         elif self.rejected > 0.6 * self.sent:
             self._accepted.clear()
             self._accepted.append(max(accepted, best / 2, 0.2))
-        elif self.rejected or accepted > best:
-            self._accepted.append(accepted)
+            self._cruised = self._PROBE_EVERY - 3
+        else:
+            # With no rejection, a lower rate only means that there was less to send.
+            self._accepted.append(accepted if self.rejected else max(accepted, best))
         self._cruised += 1
         if self._probes and accepted > 1.07 * best:
             self._probes = min(self._probes + 1, len(self._GAINS))
         else:
-            self._probes = int(self._cruised >= self._PROBE_EVERY or (not self.rejected and best < 5))
+            self._probes = int(self._cruised >= self._PROBE_EVERY)
         if self._probes:
             self._cruised = 0
         self.rate = max(*self._accepted, 0.2) * (self._GAINS[self._probes - 1] if self._probes else _HEADROOM)

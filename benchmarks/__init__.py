@@ -1,0 +1,1 @@
+"""Whole commands, timed against loopback endpoints. See docs/performance.md."""

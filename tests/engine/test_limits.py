@@ -1,0 +1,122 @@
+"""The limiter, the window and the choice of server, on a fake clock."""
+
+import random
+from collections import deque
+
+import pytest
+
+from harness.engine.sending.pacing import Pacer
+from harness.engine.sending.servers import Servers
+from harness.engine.sending.window import Window
+
+
+def simulate(pacer, count, limit, *, size=lambda chance: 1, headers=None, stray=0.0):
+    """Send to a server that takes `limit(time)` units in any second. Gives the units a second and the share rejected."""
+    chance, now = random.Random(0), 0.0
+    window, accepted, rejected, total = deque(), 0, 0, 0
+    while accepted < count:
+        units = size(chance)
+        while (wait := pacer.wait(units, now)) > 0:
+            now += wait + chance.uniform(0, 0.002)  # timers fire late
+        pacer.spend(units, now)
+        arrival = now + chance.uniform(0, 0.004)
+        while window and window[0][0] <= arrival - 1:
+            window.popleft()
+        if chance.random() < stray or sum(each for _, each in window) + units > limit(now):
+            rejected += 1
+            pacer.rejected(now)
+        else:
+            window.append((arrival, units))
+            accepted, total = accepted + 1, total + units
+        pacer.learn(headers or {})
+        now += 0.0005
+    return total / now, rejected / (accepted + rejected)
+
+
+@pytest.mark.parametrize("per_second", [10, 50, 400])
+def test_a_stated_request_limit_is_used_with_no_burst(per_second):
+    rate, rejected = simulate(Pacer(60 * per_second), 30 * per_second, lambda now: per_second)
+    assert rate >= 0.97 * per_second
+    assert rejected == 0
+
+
+def test_a_stated_token_limit_is_used():
+    rate, rejected = simulate(Pacer(None, 60 * 50_000), 1500, lambda now: 50_000, size=lambda c: c.randint(900, 1100))
+    assert rate >= 0.97 * 50_000
+    assert rejected < 0.01
+
+
+@pytest.mark.parametrize(
+    "headers", [None, {"x-ratelimit-limit-requests": "3000"}, {"x-ratelimit-limit-requests": "-1"}]
+)
+def test_an_unstated_limit_is_found(headers):
+    rate, rejected = simulate(Pacer(), 1500, lambda now: 50, headers=headers)
+    assert rate >= 45
+    assert rejected < 0.08
+
+
+def test_an_unstated_token_limit_is_found():
+    rate, rejected = simulate(Pacer(), 1500, lambda now: 50_000, size=lambda chance: chance.randint(900, 1100))
+    assert rate >= 45_000
+    assert rejected < 0.08
+
+
+def test_a_header_never_raises_a_stated_limit():
+    rate, _ = simulate(Pacer(600), 300, lambda now: 50, headers={"x-ratelimit-limit-requests": "3000"})
+    assert rate <= 10
+
+
+@pytest.mark.parametrize(("before", "after"), [(50, 10), (10, 100), (50, 40), (3, 2)])
+def test_the_pace_follows_a_limit_that_changes(before, after):
+    rate, rejected = simulate(Pacer(), 20 * before + 600 * after, lambda now: before if now < 20 else after)
+    assert rate >= 0.85 * after
+    assert rejected < 0.1
+
+
+def test_stray_rejections_do_not_grind_the_pace_down():
+    rate, _ = simulate(Pacer(3000), 50_000, lambda now: 50, stray=0.05)
+    assert rate >= 0.85 * 50
+
+
+def settled_window(capacity, timeout=600):
+    """The window's sizes against a server that works on `capacity` requests at once and queues the rest."""
+    window, now, sizes = Window(None, timeout), 0.0, []
+    for _ in range(60):
+        size = window.size
+        sent, now = now, now + max(1, size / capacity)
+        for _ in range(max(size, 8)):
+            window.observe(sent, now, size)
+        sizes.append(window.size)
+    return sizes[-30:]
+
+
+@pytest.mark.parametrize("capacity", [20, 64, 100, 400])
+def test_the_window_grows_to_what_the_server_can_use(capacity):
+    sizes = settled_window(capacity)
+    assert min(sizes) >= 0.85 * capacity
+    assert sorted(sizes)[len(sizes) // 2] <= 2 * capacity
+
+
+def test_the_window_shrinks_before_a_queue_times_out():
+    assert max(settled_window(capacity=1, timeout=10)) <= 4
+
+
+def test_a_prefix_stays_on_its_server_until_that_is_busier():
+    servers = Servers(["a", "b"])
+    one = servers.pick(b"one", None, 0)
+    one.load = 1
+    two = servers.pick(b"two", None, 0)
+    assert two is not one
+    assert servers.pick(b"one", None, 0) is one
+    one.load = 5
+    assert servers.pick(b"one", None, 0) is two
+
+
+def test_a_dead_server_gets_only_a_probe_now_and_then():
+    servers = Servers(["a", "b"])
+    dead, alive = servers.all
+    dead.failed(0, unreachable=True, first_try=True)
+    assert [servers.pick(b"", None, now) for now in (0.05, 0.2, 0.21)] == [alive, dead, alive]
+    assert servers.down_for(1) is None
+    alive.failed(2, unreachable=True, first_try=True)
+    assert servers.down_for(5) == 3
