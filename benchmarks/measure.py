@@ -31,7 +31,7 @@ class Cost(NamedTuple):
     output: str
 
 
-def timed(command, folder=ROOT, codes=(0,), **env):
+def timed(command, folder=ROOT, **env):
     """User and system CPU seconds, elapsed seconds and peak memory of one command."""
     with tempfile.TemporaryFile("w+") as output:
         began = time.monotonic()
@@ -48,7 +48,7 @@ def timed(command, folder=ROOT, codes=(0,), **env):
         wall, process.returncode = time.monotonic() - began, os.waitstatus_to_exitcode(status)
         output.seek(max(os.fstat(output.fileno()).st_size - 20_000, 0))
         said = output.buffer.read().decode(errors="replace")
-    if process.returncode not in codes:
+    if process.returncode:
         sys.exit(f"{' '.join(map(str, command))} exited with {process.returncode}:\n{said[-3000:]}")
     mib = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return Cost(usage.ru_utime + usage.ru_stime, wall, mib, said)

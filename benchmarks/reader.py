@@ -1,10 +1,6 @@
-"""The answer readers' agreement with labelled replies, and their speed.
-
-python benchmarks/reader.py [folder with extraction/ and recordings/; default ../shared]
-"""
+"""The answer readers' agreement with labelled replies, and their speed."""
 
 import gzip
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +8,7 @@ from typing import Any
 
 import orjson
 
+from benchmarks.measure import SHARED
 from harness.data.dataset import AnswerType
 from harness.scoring.last import read_last
 from harness.scoring.stated import read_stated
@@ -91,13 +88,8 @@ def report_worst_case(length: int) -> None:
     print(f"stated takes at most {worst * 1e3:.0f} ms on {length:,} characters of looping")
 
 
-def main() -> None:
-    folder = Path(sys.argv[1] if len(sys.argv) > 1 else "../shared")
-    report_agreement(load(folder / "extraction/dev.jsonl"))
-    report_recordings(load(folder / "recordings/thesis.jsonl.gz"))
+def main(scratch: Path) -> None:
+    report_agreement(load(SHARED / "extraction/dev.jsonl"))
+    report_recordings(load(SHARED / "recordings/thesis.jsonl.gz"))
     for length in (30_000, 1_000_000):
         report_worst_case(length)
-
-
-if __name__ == "__main__":
-    main()

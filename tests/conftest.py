@@ -2,15 +2,10 @@ import os
 import sys
 
 import pytest
-from support import ROOT
+from support import ROOT, needs
 from support.mock import Mock
 from support.processes import serving
 from support.project import Project
-
-
-def needs(what):
-    """Skip for want of something outside the checkout, except in CI, which must have it."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,7 @@ from harness.engine.sending.window import Window
 
 
 def simulate(pacer, count, limit, *, size=lambda chance: 1, headers=None, stray=0.0):
-    """Send to a server that takes `limit(time)` units in any second. Gives the units a second and the share rejected."""
+    """Send to a server that takes `limit(time)` units in any second. Gives units a second, and the share rejected."""
     chance, now = random.Random(0), 0.0
     window, accepted, rejected, total = deque(), 0, 0, 0
     while accepted < count:

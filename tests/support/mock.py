@@ -108,12 +108,15 @@ class Mock:
         self._thread.join()
         self._loop.close()
 
+    def run(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
     def start(self):
-        asyncio.run_coroutine_threadsafe(self._start(), self._loop).result()
+        self.run(self._start())
 
     def stop(self):
         if self._runner.sites:
-            asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+            self.run(self._runner.cleanup())
 
     async def _start(self):
         app = web.Application(client_max_size=2**28)

@@ -1,0 +1,192 @@
+"""The commands as a person meets them."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+
+import pytest
+from support.mock import unsure
+from support.processes import COMMAND, cli, until
+from support.project import read_lines, sums
+
+
+def test_results_go_to_stdout_and_the_rest_to_stderr(project):
+    done = cli("run", project.write(methods=["zero-shot", "random"]))
+    assert "100.0%" in done.stdout
+    assert done.stdout.endswith(f"Report: {project.report / 'report.md'}\n")
+    assert done.stderr == "Requests: 20 sent, 0 cached, 0 retried. Spent: unknown.\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["run", "thesys"], "Did you mean 'thesis'?"),
+        (["run", "absent.toml"], "no suite file absent.toml"),
+        (["run", "test.jsonl"], "harness init test.jsonl"),
+        (["run", "suite.toml", "--only", "method=zero"], "Did you mean 'zero-shot'?"),
+        (["run", "suite.toml", "--only", "methd=x"], "Did you mean 'method'?"),
+        (["run", "suite.toml", "--only", "random"], "KEY=VALUE"),
+        (["run", "suite.toml", "--backend", "mian"], "Did you mean 'main'?"),
+        (["run", "suite.toml", "--backend", "vlm/m"], "Did you mean 'vllm'?"),
+        (["run", "suite.toml", "--backend", "compatible/m"], "needs a `base_url`"),
+        (["run", "suite.toml", "--backend", "azure/m"], "AZURE_OPENAI_ENDPOINT"),
+        (["run", "suite.toml", "--limit", "0"], "--limit"),
+        (["run", "suite.toml", "--max-cost", "nan"], "--max-cost"),
+        (["run", "suite.toml", "--batch"], "`openai` or `azure`"),
+        (["run", "suite.toml", "--out", "test.jsonl/report"], "cannot write a report"),
+        (["run", "suite.toml", "--cache", "test.jsonl/cache"], "cannot use the cache"),
+        (["run", "thesis"], "HARNESS_DATA"),
+        (["score", "suite.toml", "--extractor", "recorded"], "a cache holds none"),
+        (["score", "test.jsonl"], "line 1"),
+        (["show", "reports/none"], "records.jsonl"),
+        (["cache", "stats"], "there is no cache"),
+        (["init", "absent.csv"], "absent.csv"),
+    ],
+    ids=lambda value: " ".join(value) if isinstance(value, list) else "",
+)
+def test_a_mistake_gets_one_message_and_no_call(project, mock, monkeypatch, arguments, said):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(project.folder / "downloads"))
+    project.write()
+    assert said in cli(*arguments, code=2).stderr
+    assert not mock.requests
+
+
+def test_with_no_key_the_message_shows_the_ways_forward_but_the_cache_still_serves(project, mock, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", mock.url)
+    suite = project.write(backend={"provider": "openai"})
+    said = cli("run", suite, code=2).stderr
+    assert all(way in said for way in ("OPENAI_API_KEY", "--backend vllm/", "quickstart"))
+    cli("run", suite, env=os.environ | {"OPENAI_API_KEY": "unused"})
+    cli("run", suite)
+    assert len(mock.requests) == 10
+
+
+def test_score_reports_what_the_cache_lacks(project, mock):
+    cli("run", project.write(), "--limit", 4)
+    assert "6 prompts" in cli("score", project.suite, code=1).stderr
+    assert (len(mock.requests), project.results()["complete"]) == (4, False)
+
+
+def test_show_gives_the_exact_prompt_of_wrong_and_differing_records(project, mock):
+    mock.script = lambda seen: "Red \x1b[31m. The answer is 1." if seen.shots and seen.terms[0] == 6 else None
+    cli("run", project.write(methods=["zero-shot", "bm25"]))
+    (sent,) = (seen for seen in mock.requests if seen.shots and seen.terms[0] == 6)
+    wrong = cli("show", project.report).stdout
+    assert "\n".join(f"--- {each['role']}\n{each['content']}" for each in sent.body["messages"]) in wrong
+    assert (wrong.count("==="), "\x1b" in wrong) == (1, False)
+    assert "wrong: read 1, gold 1006" in wrong
+    differ = cli("show", project.report, "--differ", "zero-shot", "bm25", "--brief").stdout
+    assert (differ.count("question 6"), differ.count("==="), "--- system" in differ) == (2, 2, False)
+    assert cli("show", project.report, "--id", 2, "--only", "method=bm25").stdout.count("--- right") == 1
+
+
+def test_select_prints_the_prompt_that_a_run_sends(project, mock):
+    suite = project.write(methods=["random", "bm25"], seeds=[0, 1])
+    assert "3 cells match" in cli("select", suite, code=2).stderr
+    assert "--question" in cli("select", suite, "--only", "method=bm25", code=2).stderr
+    chosen = json.loads(cli("select", suite, "--only", "method=bm25", "--question", "What is 7 plus 1000?").stdout)
+    fixed = json.loads(cli("select", suite, "--only", "method=random", "--only", "seed=1").stdout)
+    assert not mock.requests
+    cli("run", suite)
+    assert chosen in [seen.body["messages"] for seen in mock.requests]
+    assert fixed in [seen.body["messages"][:-1] for seen in mock.requests]
+
+
+@pytest.fixture
+def unannotated(project, mock):
+    """A run whose `active` cell has picked questions 4, 9 and 14, which have no rationales."""
+    mock.script = unsure
+    train = [{"question": row["question"], "answer": row["answer"]} for row in sums(30, 2000)]
+    suite = project.write(train=train, methods=["active"])
+    assert "cannot choose until" in cli("annotate", suite, code=1).stdout
+    assert "harness annotate" in cli("run", suite, code=1).stderr
+    assert not any(seen.shots for seen in mock.requests)
+    return suite
+
+
+def test_annotating_in_the_terminal_survives_an_interrupt(project, mock, unannotated):
+    listed = cli("annotate", unannotated, "--list").stdout
+    assert listed.count("The model's answers: ") == 3
+    assert all(f"{answer} (1)" in listed for answer in range(2004, 2009))
+    saved = project.folder / "annotations/sums.jsonl"
+    with subprocess.Popen(
+        [*COMMAND, "annotate", unannotated], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as typing:
+        typing.stdin.write("Start at 4.\nAdd on.\n\nHalf a thought\n")
+        typing.stdin.flush()
+        until(lambda: saved.exists() and "Half" in saved.read_text())
+        typing.send_signal(signal.SIGINT)
+        assert typing.wait() == 130
+    assert [line["rationale"] for line in read_lines(saved)] == ["Start at 4.\nAdd on.", "Half a thought"]
+    assert "[1/1]" in cli("annotate", unannotated, input="The last.").stdout
+    cli("run", unannotated)
+    assert mock.requests[-1].shots[1] == "A: Let's think step by step.\nStart at 4.\nAdd on.\nThe answer is 2004."
+
+
+def test_annotating_through_a_file(project, mock, unannotated):
+    cli("annotate", unannotated, "--file", "todo.md")
+    sheet = project.folder / "todo.md"
+    text = sheet.read_text()
+    sheet.write_bytes(
+        b"\xef\xbb\xbf" + text.replace("\n\n\n", "\n\n## Steps\nÉtape.\n> 3\n", 2).replace("\n", "\r\n").encode()
+    )
+    assert "Still to annotate: 1 question" in cli("annotate", unannotated, "--file", sheet).stdout
+    sheet.write_bytes(sheet.read_bytes() + b"Done.")
+    assert "No chosen question lacks" in cli("annotate", unannotated, "--file", sheet).stdout
+    cli("run", unannotated)
+    assert [shot.split("\n")[1:-1] for shot in mock.requests[-1].shots[1::2]] == [["## Steps", "Étape.", "> 3"]] * 2 + [
+        ["Done."]
+    ]
+
+
+def test_a_worksheet_with_a_lost_heading_saves_nothing(project, unannotated):
+    cli("annotate", unannotated, "--file", "todo.md")
+    sheet = project.folder / "todo.md"
+    sheet.write_text(sheet.read_text().replace("\n\n\n", "\n\nMine.\n").replace("## sums, question 9", "question 9"))
+    assert "keep the heading" in cli("annotate", unannotated, "--file", sheet, code=2).stderr
+    assert not (project.folder / "annotations").exists()
+
+
+def test_init_writes_a_suite_that_runs_as_written(project, mock):
+    rows = "".join(f'"What is {i} plus 5?";{i + 5};x\r\n' for i in range(40))
+    (project.folder / 'my "sums".csv').write_text(f"\ufeffProblem;Target;Notes\r\n{rows}", newline="")
+    mock.script = unsure
+    assert "Notes" in cli("init", 'my "sums".csv', "--backend", f"vllm/m@{mock.url}", "--out", "suite.toml").stdout
+    assert "exists already" in cli("init", 'my "sums".csv', "--out", "suite.toml", code=2).stderr
+    cli("run", "suite.toml")
+    assert {(cell["labels"], cell["accuracy"]) for cell in project.results()["cells"]} == {("none", 1), ("verified", 1)}
+
+
+def in_a_terminal(*arguments, typed=""):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([*COMMAND, *map(str, arguments)], stdin=theirs, stdout=theirs, stderr=theirs) as process:
+        os.close(theirs)
+        os.write(ours, typed.encode())
+        screen = b""
+        try:
+            while chunk := os.read(ours, 4096):
+                screen += chunk
+        except OSError:  # how Linux reports that the other end has closed
+            pass
+    os.close(ours)
+    return process.returncode, screen.decode()
+
+
+@pytest.mark.parametrize(
+    ("backend", "flags", "typed", "question", "sent"),
+    [
+        ({"price": {"input": 1, "output": 9000}}, [], "n\n", "Spend about $15", 0),
+        ({"price": {"input": 1, "output": 9000}}, [], "y\n", "Spend about $15", 10),
+        ({"price": {"input": 1, "output": 9000}}, ["--yes"], "", None, 10),
+        ({"price": {"input": 1, "output": 1}}, [], "", None, 10),
+        ({"provider": "openai"}, [], "\n", "Spend an unknown amount?", 0),
+        ({"provider": "vllm"}, [], "", None, 10),
+    ],
+)
+def test_a_terminal_is_asked_before_a_large_or_unknown_bill(project, mock, backend, flags, typed, question, sent):
+    code, screen = in_a_terminal("run", project.write(backend=backend), *flags, typed=typed)
+    assert (code, len(mock.requests)) == (0 if sent else 1, sent)
+    assert question in screen if question else "Spend " not in screen
+    assert ("Input tokens" in screen) == (not flags)
