@@ -8,7 +8,7 @@ import orjson
 
 from harness.engine.protocol.dialect import Dialect
 from harness.engine.protocol.faults import Fault, Kind
-from harness.engine.protocol.replies import completions_in
+from harness.engine.protocol.replies import completions_in, is_blank
 from harness.engine.protocol.truncation import Proofs, clearly_cut
 from harness.engine.request import Completion, Failure, Message, Request, Usage
 from harness.engine.samples import Samples, sample_key
@@ -93,8 +93,12 @@ class CompletionCall(Call):
     def accept(self, payload: dict[str, Any], usage: Usage | None) -> Sequence[Call]:
         target, asked = self.target, len(self.samples)
         completions = completions_in(payload, asked, usage)
-        if not any(each.text or each.finish_reason != "stop" for each in completions.values()):
-            self._doubt_blank(payload, usage)
+        if is_blank(payload, completions):
+            # Believe one that has tokens and keeps coming.
+            self._blanks += 1
+            if self._blanks < _BLANKS_TO_BELIEVE or usage is None or not usage.completion:
+                raise Fault(Kind.PASSING, "the reply is empty")
+        target.dialect.accepted(self._sent)
         if len(payload["choices"]) < asked:
             target.dialect.most_samples = min(target.dialect.most_samples, len(payload["choices"]))
         if usage is not None:
@@ -110,14 +114,6 @@ class CompletionCall(Call):
                 if len(self._sent.get("messages", ())) > 2 and not target.proofs.covers(self._bytes, usage.prompt):
                     return [_CutProbe(self, completions, self._sent, self._bytes, usage.prompt)]
         return self.deliver(completions)
-
-    def _doubt_blank(self, payload: dict[str, Any], usage: Usage | None) -> None:
-        """An empty reply is more often a gateway's than the model's. Believe one that has tokens and keeps coming."""
-        message = payload["choices"][0].get("message") or {}
-        if not (message.get("reasoning") or message.get("reasoning_content")):
-            self._blanks += 1
-            if self._blanks < _BLANKS_TO_BELIEVE or usage is None or not usage.completion:
-                raise Fault(Kind.PASSING, "the reply is empty")
 
     def deliver(self, completions: dict[int, Completion]) -> Sequence[Call]:
         target = self.target
@@ -152,7 +148,7 @@ def completions_for(fault: Fault, asked: int) -> dict[int, Completion]:
     if fault.kind is Kind.FILTERED:
         return dict.fromkeys(range(asked), Completion("", "content_filter", Usage(0, 0)))
     if fault.kind is Kind.OUT_OF_TOKENS:
-        return dict.fromkeys(range(asked), Completion("", "length"))
+        return {0: Completion("", "length")}
     raise fault
 
 

@@ -2,13 +2,11 @@
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from functools import partial
 from typing import Literal
 
 import anyio
 from anyio.abc import TaskGroup
-from msgspec import structs
 
 from harness.engine.cache import Cache
 from harness.engine.completion_call import CompletionCall, Target
@@ -21,6 +19,7 @@ from harness.engine.samples import Samples
 from harness.engine.sending.budget import Budget
 from harness.engine.sending.call import BYTES_A_TOKEN, Transport
 from harness.engine.sending.lane import Lane
+from harness.engine.sending.pacing import Pacer
 from harness.engine.settings import Generation
 from harness.engine.tally import Stage, Tally
 
@@ -54,7 +53,8 @@ class Engine:
         self.halted: Failure | None = None
         self._generation = generation
         self._models: dict[str, Model] = {}
-        self._lanes: dict[tuple[str, ...], Lane] = {}
+        self._lanes: dict[str, Lane] = {}
+        self._pacers: dict[tuple[str, ...], Pacer] = {}
         self._tasks: TaskGroup
 
     @asynccontextmanager
@@ -132,28 +132,34 @@ class Engine:
             call.settle(estimate)
 
     def lane(self, endpoint: Endpoint) -> Lane:
-        """The lane of this account and model. Backends that share one also share the strictest of their limits."""
-        if (lane := self._lanes.get(endpoint.account)) is None:
-            sharing = [other.backend for other in self.endpoints.values() if other.account == endpoint.account]
-            limits = {
-                name: min((limit for backend in sharing if (limit := getattr(backend, name))), default=None)
-                for name in ("concurrency", "requests_per_minute", "tokens_per_minute")
-            }
-            transport: Transport
-            if endpoint.backend.provider == "local":
-                limits["concurrency"] = 1
-                transport = LocalTransport(endpoint.backend.model, self.tally)
-            else:
-                from harness.engine.sending.http import (
-                    HttpTransport,
-                )  # aiohttp is slow to import, and a warm run needs none
-
-                transport = HttpTransport(endpoint)
-            shared = replace(endpoint, backend=structs.replace(endpoint.backend, **limits))
-            lane = Lane(shared, transport, self.budget, self.tally, self._tasks, self._halt)
+        if (lane := self._lanes.get(endpoint.name)) is None:
+            lane = Lane(
+                endpoint,
+                self._transport(endpoint),
+                self._pacer(endpoint),
+                self.budget,
+                self.tally,
+                self._tasks,
+                self._halt,
+            )
             lane.stopped = self.halted
-            self._lanes[endpoint.account] = lane
+            self._lanes[endpoint.name] = lane
         return lane
+
+    def _transport(self, endpoint: Endpoint) -> Transport:
+        if endpoint.backend.provider == "local":
+            return LocalTransport(endpoint.backend.model, self.tally)
+        # aiohttp is slow to import, and a run from the cache needs none of it.
+        from harness.engine.sending.http import HttpTransport
+
+        return HttpTransport(endpoint)
+
+    def _pacer(self, endpoint: Endpoint) -> Pacer:
+        """Backends on one account and model share the strictest of their limits."""
+        sharing = [other.backend for other in self.endpoints.values() if other.account == endpoint.account]
+        requests = min(filter(None, (backend.requests_per_minute for backend in sharing)), default=None)
+        tokens = min(filter(None, (backend.tokens_per_minute for backend in sharing)), default=None)
+        return self._pacers.setdefault(endpoint.account, Pacer(requests, tokens))
 
     def _halt(self, failure: Failure) -> None:
         self.halted = self.halted or failure

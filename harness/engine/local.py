@@ -1,6 +1,7 @@
 """Models that run in this process, on the CPU."""
 
 import os
+import threading
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _ONNX_EXPORT = "Xenova/all-MiniLM-L6-v2"
+# A loaded model takes one call at a time, and each call uses every core.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def _download(model: str, files: list[str]) -> str:
@@ -45,6 +48,11 @@ def _chat_model(model: str) -> Any:
         return Runner(which=Which.Plain(model_id=folder), token_source="none")  # type: ignore[arg-type]
     except Exception as error:  # the hub client and the runtime share no narrower type
         raise _unavailable(model, error) from error
+
+
+def _load(model: str) -> None:
+    with _ONE_AT_A_TIME:
+        _chat_model(model)
 
 
 @cache
@@ -81,9 +89,9 @@ class LocalTransport:
     async def post(self, base: str, route: str, body: bytes) -> tuple[int, Mapping[str, str], bytes]:
         if not self._loaded:
             self._tally.waits["local"] = f"loading {self._model} (a download, the first time)"
-            await anyio.to_thread.run_sync(_chat_model, self._model, abandon_on_cancel=True)
+            await anyio.to_thread.run_sync(_load, self._model, abandon_on_cancel=True)
             self._loaded = True
-            del self._tally.waits["local"]
+            self._tally.waits.pop("local", None)
         status, reply = await anyio.to_thread.run_sync(self._generate, orjson.loads(body), abandon_on_cancel=True)
         return status, {}, orjson.dumps(reply)
 
@@ -99,7 +107,8 @@ class LocalTransport:
             stop_seqs=body.get("stop"),
         )
         try:
-            reply = _chat_model(self._model).send_chat_completion_request(request)
+            with _ONE_AT_A_TIME:
+                reply = _chat_model(self._model).send_chat_completion_request(request)
         except ValueError as error:
             return 400, {"error": str(error)}
         choice = reply.choices[0]

@@ -32,6 +32,9 @@ class Tally:
     # What the run is waiting for, by who waits.
     waits: dict[str, str] = field(default_factory=dict)
 
+    def cached_of(self, backend: str) -> int:
+        return sum(demand.cached for (_, name), demand in self.demand.items() if name == backend)
+
     @property
     def cached(self) -> int:
         # A copy, since the display reads this from another thread.

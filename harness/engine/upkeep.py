@@ -19,7 +19,7 @@ from harness.engine.request import Completion
 from harness.errors import UsageError
 from harness.storage import replacing
 
-KINDS = ("completion", "embedding", "derived")
+KINDS = ("completion", "embedding", "derived", "batch")
 _PORTABLE_KEY = re.compile(r"(completion|embedding|derived|source)/[\w./-]{1,200}", re.ASCII)
 _ENTRIES_A_TRANSACTION = 2000
 

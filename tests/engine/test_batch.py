@@ -156,3 +156,27 @@ def test_waves_by_file(project, mock, api):
         "holds no reply"
         in cli("run", project.suite, "--batch-file", "w", "--batch-results", "wave.jsonl", code=2).stderr
     )
+
+
+@pytest.mark.parametrize("step", ["poll", "download"])
+def test_a_job_that_cannot_be_found_is_not_submitted_again(project, api, step):
+    api.hook = lambda seen_step: error(404) if seen_step == step else None
+    with pytest.raises(harness.HarnessError, match=r"cannot find .*batch-0"):
+        harness.run(suite(project), batch=True)
+    assert "Would remove 1 " in cli("cache", "prune", "--kind", "batch", "--dry-run").stdout
+    cli("cache", "prune", "--model", "m")
+    api.hook = lambda seen_step: None
+    assert harness.run(project.suite, batch=True).complete
+    assert len(api.jobs) == 1
+
+
+def test_a_cancelled_job_keeps_its_replies_and_is_not_sent_again(project, api):
+    api.ending = lambda lines: ("cancelled", 4)
+    with pytest.raises(harness.HarnessError, match="was cancelled"):
+        harness.run(suite(project), batch=True)
+    assert (len(api.jobs), harness.plan(project.suite).requests) == (1, 6)
+
+
+def test_an_empty_line_is_not_an_answer(project, mock, api):
+    mock.script = lambda seen: "" if len(api.jobs) == 1 and seen.terms[0] < 3 else None
+    assert harness.run(suite(project), batch=True).cells[0]["accuracy"] == 1

@@ -74,3 +74,23 @@ def test_a_methods_cost_includes_its_selection_and_no_other_cells(project, mock)
     selection = {record["method"]: record["selection"]["cost"] for record in results.records if "selection" in record}
     sampling = sum(cost for cost, seen in zip(bill, mock.requests, strict=True) if seen.sampled)
     assert selection == {"random": 0, "diverse-active-kmeans": pytest.approx(sampling)}
+
+
+def test_a_call_too_large_for_the_cap_goes_in_parts(project, mock):
+    bill = billing(mock)
+    suite = project.write(tests=1, samples=40, backend={"price": PRICE, "max_tokens": 8000})
+    assert harness.run(suite, max_cost=1).complete
+    assert sum(bill) <= 1
+    assert "one call could cost $0.08" in harness.run(suite, max_cost=0.05, cache="other", out="other").problems[0]
+
+
+def test_reasoning_tokens_that_only_the_total_counts_are_charged(project, mock):
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 1000}
+    mock.script = lambda seen: completion(seen, right(seen), usage=usage)
+    assert project.run(tests=1, backend={"price": PRICE}).spent == pytest.approx((200 + 9000) / 1e6)
+
+
+def test_a_call_that_timed_out_is_owned_up_to_with_no_cap(project, mock):
+    mock.script = lambda seen: asyncio.sleep(60 * (seen.number == 0))
+    results = project.run(tests=1, backend={"price": PRICE, "timeout": 1})
+    assert "may have cost up to $0.01" in results.notes[-1]

@@ -14,6 +14,7 @@ from support.processes import cli, free_port, until
 
 import harness
 from harness.engine.protocol.faults import retry_after
+from harness.engine.sending import lane
 
 
 async def hang(seen):
@@ -155,6 +156,18 @@ def test_a_restart_is_ridden_out(project, mock):
     assert 0 < results.requests["retried"] < 200
 
 
+def test_a_restart_near_the_end_uses_up_no_tries(project, mock, monkeypatch):
+    monkeypatch.setattr(lane, "_MOST_FAULTS", 2)
+    mock.script = lambda seen: error(503) if seen.number >= 20 and seen.time < mock.requests[20].time + 2 else None
+    assert project.run(tests=30).complete
+
+
+def test_lasting_rejections_on_a_resumed_run_stop_nothing_else(project, mock):
+    mock.script = lambda seen: error(400, "Odd") if 10 <= seen.terms[0] < 60 else None
+    project.run(tests=60)
+    assert project.run(tests=200, backend={"concurrency": 1}).cells[0]["failed"] == 50
+
+
 def test_a_server_that_stays_down_is_given_up_on(project, mock):
     mock.script = lambda seen: error(502) if seen.number >= 20 else None
     results = project.run(tests=2000, backend={"patience": 1, "concurrency": 4})
@@ -193,6 +206,7 @@ def test_retry_after_in_all_its_forms():
         ),
         (lambda seen: completion(seen, [None], "length"), "truncated"),
         (lambda seen: completion(seen, f"So far 12 + {sum(seen.terms)} =", "length"), "truncated"),
+        (lambda seen: completion(seen, f"So 12 + 30 = {sum(seen.terms)}", "model_length"), "truncated"),
         (lambda seen: "I cannot tell.", "unreadable"),
     ],
 )

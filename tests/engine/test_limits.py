@@ -1,10 +1,12 @@
 """The limiter, the window and the choice of server, on a fake clock."""
 
 import random
-from collections import deque
+from bisect import bisect_left
+from collections import Counter, deque
 
 import pytest
 
+from harness.engine.protocol.faults import Fault, Kind
 from harness.engine.sending.pacing import Pacer
 from harness.engine.sending.servers import Servers
 from harness.engine.sending.window import Window
@@ -115,8 +117,64 @@ def test_a_prefix_stays_on_its_server_until_that_is_busier():
 def test_a_dead_server_gets_only_a_probe_now_and_then():
     servers = Servers(["a", "b"])
     dead, alive = servers.all
-    dead.failed(0, unreachable=True, first_try=True)
+    servers.failed(dead, Fault(Kind.UNREACHABLE, ""), 0, first_try=True)
     assert [servers.pick(b"", None, now) for now in (0.05, 0.2, 0.21)] == [alive, dead, alive]
     assert servers.down_for(1) is None
-    alive.failed(2, unreachable=True, first_try=True)
+    servers.failed(alive, Fault(Kind.UNREACHABLE, ""), 2, first_try=True)
     assert servers.down_for(5) == 3
+
+
+def accepted_by_minute(pacer, admits, minutes):
+    """Send flat out to a server that `admits(now, accepted)`. Gives each minute's count, and the share rejected."""
+    now, accepted, rejected = 0.0, [], 0
+    while now < 60 * minutes:
+        while (wait := pacer.wait(1, now)) > 0:
+            now += wait + 0.0005
+        pacer.spend(1, now)
+        if admits(now, accepted):
+            accepted.append(now)
+        else:
+            rejected += 1
+            pacer.rejected(now)
+        now += 0.002
+    counts = Counter(int(moment // 60) for moment in accepted)
+    return [counts[minute] for minute in range(minutes)], rejected / (rejected + len(accepted))
+
+
+def fixed_minute(limit):
+    return lambda now, accepted: len(accepted) - bisect_left(accepted, now // 60 * 60) < limit
+
+
+def sliding_minute(limit):
+    return lambda now, accepted: len(accepted) - bisect_left(accepted, now - 60) < limit
+
+
+def bucket(limit):
+    return lambda now, accepted: len(accepted) < limit + now * limit / 60
+
+
+@pytest.mark.parametrize("limit", [600, 5000])
+@pytest.mark.parametrize("server", [fixed_minute, sliding_minute, bucket])
+def test_an_unstated_limit_that_is_counted_by_the_minute(server, limit):
+    counts, rejected = accepted_by_minute(Pacer(), server(limit), 10)
+    assert sum(counts) >= 0.9 * 10 * limit
+    assert rejected < 0.08
+
+
+@pytest.mark.parametrize("stated", [3000, None])
+def test_the_pace_returns_after_a_spell_of_rejections(stated):
+    def admits(now, accepted):
+        return not 10 < now < 50 and len(accepted) - bisect_left(accepted, now - 1) < 50
+
+    counts, _ = accepted_by_minute(Pacer(stated), admits, 2)
+    assert counts[1] >= 0.95 * 3000
+
+
+def test_a_call_that_has_failed_is_not_used_to_probe_while_another_server_is_up():
+    servers = Servers(["a", "b"])
+    hung, alive = servers.all
+    servers.failed(hung, Fault(Kind.TIMEOUT, ""), 0, first_try=True)
+    assert servers.pick(b"", hung, 9) is alive
+    assert servers.pick(b"", None, 9) is hung
+    hung.load = 1
+    assert servers.pick(b"", None, 99) is alive

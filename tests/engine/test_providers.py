@@ -209,11 +209,33 @@ def test_replicas_share_the_load_and_survive_a_death(project, mock, other_mock):
     assert len(mock.requests) > len(other_mock.requests) > 100
 
 
-def test_backends_on_one_account_and_model_share_a_limit(project, mock):
-    mock.script = lambda seen: asyncio.sleep(0.01)
-    server = {"provider": "compatible", "model": "m", "base_url": mock.url, "concurrency": 3}
-    project.run(tests=30, top={"backends": {"a": server, "b": server | {"max_tokens": 50}}})
-    assert (len(mock.requests), mock.most_in_flight) == (60, 3)
+def test_backends_on_one_account_and_model_share_a_limit_but_not_a_timeout(project, mock):
+    mock.script = lambda seen: asyncio.sleep(0.5 * (seen.body["max_tokens"] == 50))
+    server = {"provider": "compatible", "model": "m", "base_url": mock.url}
+    backends = {"a": server | {"requests_per_minute": 1200, "timeout": 0.4}, "b": server | {"max_tokens": 50}}
+    assert project.run(tests=15, top={"backends": backends}).complete
+    assert mock.requests[-1].time - mock.requests[0].time >= 25 / 20
+
+
+def test_a_broken_replica_costs_no_question(project, mock, other_mock):
+    mock.script, other_mock.script = lambda seen: asyncio.sleep(0.02), lambda seen: error(500)
+    assert project.run(tests=300, backend={"replicas": [other_mock.url], "concurrency": 4}).complete
+    assert len({seen.question for seen in other_mock.requests}) == len(other_mock.requests)
+
+
+def test_choices_that_all_have_index_0(project, mock):
+    def unnumbered(seen):
+        reply = completion(seen, by_seed(seen))
+        return reply | {"choices": [choice | {"index": 0} for choice in reply["choices"]]}
+
+    mock.script = unnumbered
+    assert len(set(project.run(tests=1, samples=9).records[0]["completions"])) == 9
+    assert len(mock.requests) == 1
+
+
+def test_one_prompts_complaint_about_a_setting_does_not_stop_the_others(project, mock):
+    mock.script = lambda seen: error(400, "No room for max_tokens here") if seen.terms[0] == 50 else None
+    assert project.run(tests=100, backend={"concurrency": 2}).cells[0]["failed"] == 1
 
 
 @pytest.mark.parametrize(

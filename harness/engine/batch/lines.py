@@ -11,7 +11,7 @@ import orjson
 
 from harness.engine.completion_call import CompletionCall, completions_for
 from harness.engine.protocol.faults import Fault, Kind, diagnose
-from harness.engine.protocol.replies import completions_in, parse, usage_in
+from harness.engine.protocol.replies import completions_in, is_blank, parse, usage_in
 from harness.engine.request import Usage
 from harness.engine.samples import Samples, sample_key
 
@@ -54,6 +54,8 @@ def store_output_line(raw: bytes, samples: Samples) -> LineResult:
             body = _body_of(line)
             usage = usage_in(body)
             completions = completions_in(body, count, usage)
+            if is_blank(body, completions) and not (usage and usage.completion):
+                raise Fault(Kind.PASSING, "the reply is empty")
         except Fault as fault:
             completions = completions_for(fault, count)
     except Fault as fault:

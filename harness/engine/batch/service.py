@@ -99,8 +99,7 @@ class BatchService:
             try:
                 batch = await self._client.batches.retrieve(batch_id)
             except openai.NotFoundError:
-                self.forget(job)
-                raise
+                raise self._lost(batch_id) from None
             except (openai.APIConnectionError, openai.InternalServerError, openai.RateLimitError):
                 if time.monotonic() - heard > self._endpoint.backend.patience:
                     raise
@@ -120,10 +119,17 @@ class BatchService:
             try:
                 content = await self._client.files.content(file_id)
             except openai.NotFoundError:
-                continue  # the service deletes output after a month; what it held is asked for again
+                raise self._lost(f"the output of {batch.id}") from None
             for line in self._endpoint.redact_reply(content.content).split(b"\n"):
                 if line.strip():
                     yield line
+
+    def _lost(self, what: str) -> HarnessError:
+        """A job that cannot be found has been paid for all the same, so only the user may give it up."""
+        return HarnessError(
+            f"backend {self._endpoint.name!r}: the service cannot find {what}. Use the key and project that made it. "
+            "If it is gone, as output is after a month, forget it with `harness cache prune --kind batch`."
+        )
 
     async def close(self) -> None:
         await self._client.close()

@@ -18,7 +18,7 @@ from harness.errors import HarnessError
 MOST_LINES = 50_000
 MOST_BYTES = 190_000_000  # the services take 200 MB
 _MOST_TRIES = 3
-_WORTH_ANOTHER_WAVE = (Kind.PASSING, Kind.OVERLOADED, Kind.RATE_LIMITED)
+_WORTH_ANOTHER_WAVE = (Kind.PASSING, Kind.OVERLOADED, Kind.GATEWAY, Kind.RATE_LIMITED)
 
 
 class Batches:
@@ -38,8 +38,8 @@ class Batches:
                 tasks.start_soon(queue.exchange, wave.get(name, []), turns[queue.source])
         if not any(queue.submitted for queue in self._queues.values()):
             for queue in self._queues.values():
-                for call in queue.over_budget:
-                    call.fail(Failure(self._engine.budget.reached))
+                for call, worst in queue.over_budget:
+                    call.fail(Failure(self._engine.budget.reached(worst)))
 
 
 class _Queue:
@@ -49,7 +49,7 @@ class _Queue:
         self._engine, self._endpoint = engine, engine.endpoints[name]
         self.source = engine.model(name).source
         self.submitted = False
-        self.over_budget: list[CompletionCall] = []
+        self.over_budget: list[tuple[CompletionCall, float]] = []
         self._tries: Counter[str] = Counter()
         self._most_tries = _MOST_TRIES
         self._most_lines = MOST_LINES
@@ -93,6 +93,7 @@ class _Queue:
             if fault and fault.kind is Kind.BAD_SETTING:
                 try:
                     call.target.dialect.adapt(fault, bodies[fault.setting])
+                    self._faults.pop(custom_id(call), None)
                 except Fault as lasting:
                     fault = lasting
             hopeful = fault is None or fault.kind in (*_WORTH_ANOTHER_WAVE, Kind.BAD_SETTING)
@@ -114,7 +115,7 @@ class _Queue:
                 lines, size, worst_cost = [], 0, 0.0
             worst = call.worst_cost(line) * (call.price.batch if call.price else 0)
             if not budget.fits(worst_cost + worst):
-                self.over_budget.append(call)
+                self.over_budget.append((call, worst))
                 continue
             lines.append(line)
             size, worst_cost = size + len(line), worst_cost + worst
@@ -143,6 +144,8 @@ class _Queue:
             engine.tally.done += not fault
         engine.budget.unconfirmed += job.worst_cost * uncounted
         service.forget(job)
+        if batch.status == "cancelled":
+            raise HarnessError(f"batch {batch.id} was cancelled. Its replies are saved; run again to send the rest.")
         if batch.status != "failed":
             return
         errors = (batch.errors.data if batch.errors else None) or []

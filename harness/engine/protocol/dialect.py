@@ -57,6 +57,7 @@ class Dialect:
         self.cap_name: str = backend.max_tokens_name or _CAP_NAMES[newer_name]
         self._cap_name_fixed = backend.max_tokens_name is not None
         self._seeded = "seed" not in backend.omit
+        self._accepted: set[tuple[object, ...]] = set()
 
         common: dict[str, Any] = dict(_NEUTRAL_SAMPLING) if backend.provider == "vllm" else {}
         if stop := generation.stop or (() if self.chat else ("\nQ:",)):
@@ -101,11 +102,17 @@ class Dialect:
         if not self._cap_name_fixed:
             self.cap_name, self._cap_name_fixed = name, True
 
+    def accepted(self, sent: dict[str, Any]) -> None:
+        self._accepted.add((sent.get("temperature"), *sent))
+
     def adapt(self, fault: Fault, sent: dict[str, Any]) -> None:
         """Make the next body differ from the `sent` one that the server rejected, or raise what the user must do."""
         setting = fault.setting
         if setting == "n" and "n" in sent:
             self.most_samples = min(self.most_samples, (sent["n"] + 1) // 2)
+        elif (sent.get("temperature"), *sent) in self._accepted:
+            # The same settings have worked, so whatever the message names, the fault lies with this prompt.
+            raise Fault(Kind.REJECTED, fault.message)
         elif setting == "seed" and "seed" in sent:
             self._seeded = False
         elif setting.startswith("prompt_cache") and "prompt_cache_options" in sent:

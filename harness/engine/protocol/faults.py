@@ -14,6 +14,7 @@ import orjson
 class Kind(Enum):
     PASSING = auto()  # worth another try
     OVERLOADED = auto()  # likewise, and a sign of too many requests at once
+    GATEWAY = auto()  # likewise, from a proxy that cannot reach the server
     TIMEOUT = auto()
     UNREACHABLE = auto()  # nothing was sent, so the call is not to blame
     RATE_LIMITED = auto()
@@ -43,7 +44,7 @@ class Fault(Exception):
 
 _LONGEST_WAIT = 900.0
 _QUOTA = re.compile(r"insufficient_quota|credit_balance|spend_limit|usage_limit|billing_hard_limit|per.day|daily")
-_TOO_LONG = re.compile(r"context.(length|size|window)|maximum model length|too long|too large")
+_TOO_LONG = re.compile(r"context.(length|size|window)|maximum model length|too long|too large|at least 1, got")
 _FILTERED = ("content_filter", "content_policy_violation", "invalid_prompt", "responsibleaipolicyviolation")
 _UNKNOWN_MODEL = re.compile(r"model_not_found|deploymentnotfound|invalid model|model .{0,200}(not exist|not found)")
 _SETTINGS = re.compile(
@@ -114,7 +115,8 @@ def diagnose(status: int, headers: Mapping[str, str], raw: bytes) -> Fault:
     if status in (200, 408, 409) or status >= 500:
         if headers.get("x-should-retry") == "false":
             return Fault(Kind.REJECTED, message)
-        return Fault(Kind.OVERLOADED if status == 503 else Kind.PASSING, message, wait=wait, billed=status == 504)
+        kind = {502: Kind.GATEWAY, 503: Kind.OVERLOADED, 504: Kind.GATEWAY}.get(status, Kind.PASSING)
+        return Fault(kind, message, wait=wait, billed=status == 504)
     return _bad_request(status, message, text, error.get("param"))
 
 

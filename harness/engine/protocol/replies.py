@@ -9,7 +9,8 @@ from harness.engine.protocol.faults import Fault, Kind, diagnose
 from harness.engine.request import Completion, Usage
 
 _UNFINISHED = (None, "", "abort", "error")
-_FINISH_REASONS = {"length": "length", "repetition": "length", "content_filter": "content_filter"}
+_FINISH_REASONS = dict.fromkeys(("length", "repetition", "model_length", "max_tokens"), "length")
+_FINISH_REASONS |= dict.fromkeys(("content_filter", "safety"), "content_filter")
 
 
 def parse(raw: bytes, *, allow_error: bool = False) -> dict[str, Any]:
@@ -38,6 +39,8 @@ def usage_in(payload: dict[str, Any]) -> Usage | None:
         cached = min(int(details.get("cached_tokens") or 0), prompt)
         written = min(int(details.get("cache_write_tokens") or 0), prompt - cached)
         completion = int(usage["completion_tokens"] if "choices" in payload else 0)
+        # Some providers count reasoning in the total alone.
+        completion = max(completion, int(usage.get("total_tokens") or 0) - prompt)
     except (KeyError, TypeError, ValueError, AttributeError):
         return None
     # Some gateways fill in zeros for counts that they do not have.
@@ -49,7 +52,7 @@ def _finished(choice: Any) -> tuple[str, str] | None:
     reason = choice["finish_reason"]
     if reason in _UNFINISHED:
         return None
-    reason = _FINISH_REASONS.get(reason, "stop")
+    reason = _FINISH_REASONS.get(reason.lower(), "stop")
     message = choice.get("message") or {}
     text = message.get("content") if message else choice.get("text")
     if isinstance(text, list):
@@ -61,12 +64,22 @@ def _finished(choice: Any) -> tuple[str, str] | None:
     return (text, reason) if isinstance(text, str) else None
 
 
+def is_blank(payload: dict[str, Any], completions: dict[int, Completion]) -> bool:
+    """Whether a reply ended normally with nothing in it, not even reasoning. That is more often a gateway's doing."""
+    if any(each.text or each.finish_reason != "stop" for each in completions.values()):
+        return False
+    message = payload["choices"][0].get("message") or {}
+    return not (message.get("reasoning") or message.get("reasoning_content"))
+
+
 def completions_in(payload: dict[str, Any], asked: int, usage: Usage | None) -> dict[int, Completion]:
     """The finished choices by index. A server may give fewer than were asked for."""
     found = {}
     try:
-        for place, choice in enumerate(payload["choices"]):
-            index = choice.get("index", place) if asked > 1 else 0
+        choices = payload["choices"]
+        numbered = asked > 1 and len({choice.get("index") for choice in choices} - {None}) == len(choices)
+        for place, choice in enumerate(choices):
+            index = choice["index"] if numbered else place
             if 0 <= index < asked and (finished := _finished(choice)):
                 found[index] = finished
     except (KeyError, TypeError, AttributeError):

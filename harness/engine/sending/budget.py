@@ -21,8 +21,10 @@ class Budget:
         """USD, or None once a reply has come with no price or no token count."""
         return round(self._billed, 10) if self._known else None
 
-    @property
-    def reached(self) -> str:
+    def reached(self, worst: float) -> str:
+        """Why a call that could cost `worst` does not go out."""
+        if self.cap is not None and worst > self.cap:
+            return f"one call could cost ${worst:.4f}, over --max-cost ${self.cap:g}. Raise it, or lower `max_tokens`."
         return f"the budget is reached: one more call could pass --max-cost ${self.cap:g}. Run again to go on."
 
     def fits(self, worst: float) -> bool:
@@ -32,11 +34,9 @@ class Budget:
         self.reservations += 1
         self._reserved += worst
 
-    def release(self, worst: float, *, maybe_billed: bool = False) -> None:
+    def release(self, worst: float) -> None:
         self.reservations -= 1
         self._reserved = self._reserved - worst if self.reservations else 0.0
-        if maybe_billed:
-            self.unconfirmed += worst
 
     def charge(self, usage: Usage | None, price: Price | None, share: float = 1.0) -> None:
         if usage is not None and price is not None:

@@ -1,4 +1,4 @@
-"""Sends the calls for one account and model: in order, within its limits, and again when they fail."""
+"""Sends one backend's calls: in order, within its limits, and again when they fail."""
 
 import asyncio
 import random
@@ -24,8 +24,9 @@ from harness.engine.tally import Tally
 _MOST_FAULTS = 10
 _MOST_TIMEOUTS = 5
 _MOST_ALIKE_REJECTIONS = 32
-_PATIENCE_WITH_A_STRANGER = 60.0  # for a server that takes connections but has not yet given a reply
+_SHORT_PATIENCE = 60.0  # for a server that has never worked, or whose errors are not those of a restart
 _POLL = 0.02
+_ABOUT_THE_CALL = (Kind.REJECTED, Kind.TOO_LONG, Kind.FILTERED, Kind.BAD_SETTING, Kind.OUT_OF_TOKENS)
 
 
 class _Flight(NamedTuple):
@@ -43,6 +44,7 @@ class Lane:
         self,
         endpoint: Endpoint,
         transport: Transport,
+        pacer: Pacer,
         budget: Budget,
         tally: Tally,
         tasks: TaskGroup,
@@ -53,8 +55,10 @@ class Lane:
         # Set once no call can succeed; every later one fails with it.
         self.stopped: Failure | None = None
         self._endpoint = endpoint
-        self._pacer = Pacer(backend.requests_per_minute, backend.tokens_per_minute)
-        self._window = Window(backend.concurrency, backend.timeout, len(endpoint.bases))
+        self._pacer = pacer
+        self._window = Window(
+            1 if backend.provider == "local" else backend.concurrency, backend.timeout, len(endpoint.bases)
+        )
         self._budget, self._tally, self._tasks = budget, tally, tasks
         self._servers = Servers(endpoint.bases)
         self._retries: deque[Call] = deque()
@@ -136,8 +140,12 @@ class Lane:
         if not self._budget.fits(worst):
             if self._budget.reservations:
                 return _POLL
-            self.halt(Failure(self._budget.reached))
-            return None
+            if not (parts := call.split(smaller=True)):
+                self.halt(Failure(self._budget.reached(worst)))
+                return None
+            del queue[end]
+            self._replace(call, parts)
+            return 0.0
         if (server := self._servers.pick(call.affinity, call.failed_on, now, desperate=not fresh)) is None:
             return _POLL
         del queue[end]
@@ -165,19 +173,19 @@ class Lane:
         call.attempts += 1
         server.load += 1
         self._in_flight += 1
-        unbilled = False
+        uncounted = False
         try:
             status, headers, raw = await self._transport.post(server.base, call.route, body)
             payload = self._open(status, headers, raw)
             usage = usage_in(payload)
             if usage is None:
-                unbilled = True
+                uncounted = True
             else:
                 self._budget.charge(usage, call.price)
                 self._tokens_a_byte += 0.1 * (usage.prompt / len(body) - self._tokens_a_byte)
             rest = call.accept(payload, usage)
         except Fault as fault:
-            unbilled = unbilled or fault.billed
+            uncounted = uncounted or fault.billed
             self._handle(flight, fault)
         else:
             if usage is None:
@@ -188,7 +196,9 @@ class Lane:
         finally:
             server.load -= 1
             self._in_flight -= 1
-            self._budget.release(worst_cost, maybe_billed=unbilled)
+            self._budget.release(worst_cost)
+            if uncounted:
+                self._budget.unconfirmed += worst_cost or call.worst_cost(body)
 
     def _open(self, status: int, headers: Mapping[str, str], raw: bytes) -> dict[str, object]:
         self._contacted = True
@@ -216,8 +226,12 @@ class Lane:
 
     def _handle(self, flight: _Flight, fault: Fault) -> None:
         call, now = flight.call, monotonic()
+        if fault.kind in _ABOUT_THE_CALL:
+            flight.server.succeeded()
         try:
             self._replace(call, call.recover(fault))
+            if fault.kind is Kind.OUT_OF_TOKENS:
+                self._budget.charge(None, call.price)
             return
         except Fault as unrecovered:
             fault = unrecovered
@@ -225,18 +239,19 @@ class Lane:
         if cause := self._fatal_cause(flight, fault, now):
             self._stop(cause)
             self._give_up(call, self.stopped or Failure(cause))
-        elif fault.kind in (Kind.REJECTED, Kind.TOO_LONG, Kind.FILTERED, Kind.BAD_SETTING, Kind.OUT_OF_TOKENS):
+        elif fault.kind in _ABOUT_THE_CALL:
             self._give_up(call, Failure(message))
         elif fault.kind is Kind.RATE_LIMITED:
+            flight.server.succeeded()
             self._pacer.rejected(now)
             self._rest(call, call.attempts, fault.wait)
         else:
-            unreachable = fault.kind is Kind.UNREACHABLE
-            flight.server.failed(now, unreachable=unreachable, first_try=not call.faults)
+            server = flight.server
+            self._servers.failed(server, fault, now, first_try=call.failed_on is None)
             if fault.kind in (Kind.OVERLOADED, Kind.TIMEOUT):
                 self._window.observe(flight.sent, now, self._in_flight, overloaded=True)
-            call.failed_on = flight.server
-            call.faults += not unreachable
+            call.failed_on = server
+            call.faults += not (server.restarting and server.down_since is not None)
             call.timeouts += fault.kind is Kind.TIMEOUT
             if call.faults >= _MOST_FAULTS or call.timeouts >= _MOST_TIMEOUTS:
                 self._give_up(call, Failure(f"{message}, after {call.faults} attempts"))
@@ -257,7 +272,7 @@ class Lane:
             case Kind.NOT_FOUND if not self._succeeded:
                 hint = "" if "/v1" in flight.server.base or endpoint.api_version else "; it usually ends in /v1"
                 return f"nothing at {flight.server.base}{flight.call.route} ({message}). Check `base_url`{hint}."
-            case Kind.REJECTED if not self._succeeded:
+            case Kind.REJECTED if not self._succeeded and not self._tally.cached_of(endpoint.name):
                 self._rejections[message] += 1
                 if self._rejections[message] >= _MOST_ALIKE_REJECTIONS:
                     return f"the server rejects every request ({message})."
@@ -269,13 +284,14 @@ class Lane:
 
     def _out_of_patience(self, down_for: float, fresh_calls: bool) -> bool:
         patience = self._endpoint.backend.patience
-        unreachable = all(server.unreachable for server in self._servers.all)
-        if unreachable and not self._contacted:
+        servers = self._servers.all
+        if not self._contacted and all(server.unreachable for server in servers):
             if down_for > 0.5:
                 self._stop(f"{self._last_fault}. Check that the server is running, and `base_url`.")
-        elif unreachable or fresh_calls:
+        elif fresh_calls or all(server.restarting for server in servers):
             self._tally.waits[self._endpoint.name] = f"waiting for the server ({self._last_fault})"
-            if down_for > (patience if self._succeeded else min(patience, _PATIENCE_WITH_A_STRANGER)):
+            coming_back = self._succeeded and any(server.restarting for server in servers)
+            if down_for > (patience if coming_back else min(patience, _SHORT_PATIENCE)):
                 self._stop(f"the server has been down for {down_for:.0f} s ({self._last_fault}). Run again later.")
         return self.stopped is not None
 

@@ -4,10 +4,7 @@ import math
 from collections import deque
 from collections.abc import Mapping
 
-# A server that counts by the second needs a little room for requests that travel at different speeds.
-_HEADROOM = 0.987
-_WINDOW = 1.008
-_CATCH_UP = 0.008  # seconds lost to a late timer that are made up; any more would be a burst
+from harness.engine.sending.search import CATCH_UP, HEADROOM, WINDOW, Search
 
 
 class _Meter:
@@ -19,55 +16,7 @@ class _Meter:
         self.ready = -math.inf
 
     def spend(self, amount: float, now: float) -> None:
-        self.ready = max(self.ready, now - _CATCH_UP) + amount * 60 / (self.per_minute * _HEADROOM)
-
-
-class _Search:
-    """Finds a limit that no one has stated: hold the best recent rate of accepted requests, and now and then try more.
-
-    Following the best rate, not each rejection, keeps stray 429s from grinding the pace down.
-    """
-
-    _PROBE_EVERY = 8
-    _GAINS = (1.15, 1.5, 2.0)
-
-    def __init__(self, start: float, sent: int, rejected: int) -> None:
-        self.ready = start + _WINDOW
-        self.rate: float | None = None
-        self.sent, self.rejected = sent, rejected
-        self._start = start
-        self._accepted: deque[float] = deque(maxlen=4)
-        self._cruised = self._PROBE_EVERY - 2
-        self._probes = 0
-
-    def advance(self, now: float) -> None:
-        elapsed = now - self._start
-        if elapsed < _WINDOW or (self.rate and self.sent < 10 and elapsed < 5):
-            return
-        accepted = max(self.sent - self.rejected, 0) / elapsed
-        best = max(self._accepted, default=0.0)
-        if self.rate is None:
-            self._accepted.append(max(self.sent - self.rejected, 1))
-        elif self.rejected > 0.6 * self.sent:
-            self._accepted.clear()
-            self._accepted.append(max(accepted, best / 2, 0.2))
-            self._cruised = self._PROBE_EVERY - 3
-        else:
-            # With no rejection, a lower rate only means that there was less to send.
-            self._accepted.append(accepted if self.rejected else max(accepted, best))
-        self._cruised += 1
-        if self._probes and accepted > 1.07 * best:
-            self._probes = min(self._probes + 1, len(self._GAINS))
-        else:
-            self._probes = int(self._cruised >= self._PROBE_EVERY)
-        if self._probes:
-            self._cruised = 0
-        self.rate = max(*self._accepted, 0.2) * (self._GAINS[self._probes - 1] if self._probes else _HEADROOM)
-        self._start, self.sent, self.rejected = now, 0, 0
-
-    def spend(self, now: float) -> None:
-        self.sent += 1
-        self.ready = max(self.ready, now - _CATCH_UP) + 1 / (self.rate or 1)
+        self.ready = max(self.ready, now - CATCH_UP) + amount * 60 / (self.per_minute * HEADROOM)
 
 
 class Pacer:
@@ -80,7 +29,7 @@ class Pacer:
         self._recent_tokens = 0.0
         self._sent = 0
         self._rejections: deque[tuple[float, int]] = deque(maxlen=3)  # when, and after how many requests
-        self._search: _Search | None = None
+        self._search: Search | None = None
         self._ready = -math.inf
 
     @property
@@ -90,18 +39,17 @@ class Pacer:
     def wait(self, tokens: float, now: float) -> float:
         """Seconds until a request of this size may go; 0 or less is now."""
         recent = self._recent
-        while recent and recent[0][0] <= now - _WINDOW:
+        while recent and recent[0][0] <= now - WINDOW:
             self._recent_tokens -= recent.popleft()[1]
         ready = max(self._requests.ready, self._tokens.ready, self._ready)
         if self._search:
-            self._search.advance(now)
-            ready = max(ready, self._search.ready)
+            ready = max(ready, self._search.ready(now))
         # After a rejection, assume a server that counts each second, where an even pace can still overshoot.
         if self._rejections and recent:
             too_many = len(recent) + 1 > self._requests.per_minute / 60 >= 10
             too_large = self._recent_tokens + tokens > self._tokens.per_minute / 60 >= 10 * tokens
             if too_many or too_large:
-                ready = max(ready, recent[0][0] + _WINDOW)
+                ready = max(ready, recent[0][0] + WINDOW)
         return ready - now
 
     def spend(self, tokens: float, now: float) -> None:
@@ -129,9 +77,9 @@ class Pacer:
         """One 429 is a brief brake. Three close together start the search for the real limit."""
         self._rejections.append((now, self._sent))
         if self._search:
-            self._search.rejected += 1
+            self._search.reject()
         elif len(self._rejections) == 3 and self._sent - self._rejections[0][1] <= 100:
             start = self._recent[0][0] if self._recent else now
-            self._search = _Search(start, len(self._recent), sum(when >= start for when, _ in self._rejections))
+            self._search = Search(start, len(self._recent), sum(when >= start for when, _ in self._rejections))
         else:
             self._ready = now + 0.05

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from harness.engine.protocol.faults import Fault, Kind
+
 _STRIKES = 8  # different calls failing in a row, which points to the server and not to them
 _REMEMBERED_PREFIXES = 4096
 
@@ -15,16 +17,12 @@ class Server:
     down_since: float | None = None
     # It takes no connections, as opposed to answering with errors.
     unreachable: bool = False
+    # Its last fault is one that a server on its way back up gives.
+    restarting: bool = False
     next_probe: float = 0.0
 
     def succeeded(self) -> None:
-        self.strikes, self.down_since, self.unreachable = 0, None, False
-
-    def failed(self, now: float, *, unreachable: bool, first_try: bool) -> None:
-        self.strikes += first_try
-        self.unreachable = unreachable
-        if self.down_since is None and (unreachable or self.strikes >= _STRIKES):
-            self.down_since, self.next_probe = now, now + 0.1
+        self.strikes, self.down_since, self.unreachable, self.restarting = 0, None, False, False
 
 
 class Servers:
@@ -41,20 +39,28 @@ class Servers:
             latest = max(latest, server.down_since)
         return now - latest
 
+    def failed(self, server: Server, fault: Fault, now: float, *, first_try: bool) -> None:
+        server.strikes += first_try
+        server.unreachable = fault.kind is Kind.UNREACHABLE
+        server.restarting = fault.kind in (Kind.UNREACHABLE, Kind.OVERLOADED, Kind.GATEWAY)
+        # A replica that hangs holds a worker for the whole timeout, so once is enough while another can serve.
+        hung = fault.kind is Kind.TIMEOUT and any(each is not server and each.down_since is None for each in self.all)
+        if server.down_since is None and (server.unreachable or hung or server.strikes >= _STRIKES):
+            server.down_since, server.next_probe = now, now + 0.1
+
     def pick(self, prefix: bytes, avoid: Server | None, now: float, *, desperate: bool = False) -> Server | None:
         """The server that knows this prefix, unless it is much busier than another.
 
-        One that is down gets a single call now and then. A `desperate` call takes any that accepts connections.
+        One that is down gets a single call now and then, but not one that has failed while another is up. A
+        `desperate` call takes any that is not restarting, since its errors may be about these last few calls.
         """
-        up = []
-        for server in self.all:
-            if server.down_since is None:
-                up.append(server)
-            elif server.next_probe <= now:
+        up = [server for server in self.all if server.down_since is None]
+        for server in self.all if len(up) < len(self.all) and not (up and avoid) else ():
+            if server.down_since is not None and server.next_probe <= now and not server.load:
                 server.next_probe = now + min(max((now - server.down_since) / 4, 0.1), 2.0)
                 return server
         if not up and desperate:
-            up = [server for server in self.all if not server.unreachable]
+            up = [server for server in self.all if not server.restarting]
         if len(up) < 2:
             return up[0] if up else None
         lightest = min((server for server in up if server is not avoid), key=lambda server: server.load)
