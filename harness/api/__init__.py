@@ -8,6 +8,7 @@ from harness.api.loop import wait_for
 from harness.api.operations import Results, ask_about, rescore, run_and_report
 from harness.engine.request import Message
 from harness.engine.tally import Tally
+from harness.errors import UsageError
 from harness.study.choices import prompt_of
 from harness.study.plan import Plan, make_plan
 from harness.study.results import Extractor
@@ -23,6 +24,8 @@ Only = Mapping[str, object]
 
 
 def _scope(backends: str | Sequence[str], only: Only | None, limit: int | None, pool: int | None) -> Scope:
+    if only is not None and (not isinstance(only, Mapping) or any(each in ([], (), set()) for each in only.values())):
+        raise UsageError('`only` maps each key to a value or a list with some, as in {"method": ["random", "active"]}')
     conditions = [
         f"{key}={str(value).lower() if isinstance(value, bool) else value}"
         for key, values in (only or {}).items()
@@ -82,11 +85,12 @@ def select(
     *,
     only: Only | None = None,
     question: str | None = None,
+    choices: Sequence[str] = (),
     backends: str | Sequence[str] = (),
     pool: int | None = None,
     cache: Place | None = None,
     max_cost: float | None = None,
 ) -> list[Message]:
     """One cell's prompt as chat messages, ending with `question` if there is one. Choosing may call the model."""
-    study = Study(load_suite(suite), _scope(backends, only, None, pool), cache, ask_about(question))
+    study = Study(load_suite(suite), _scope(backends, only, None, pool), cache, ask_about(question, choices))
     return wait_for(partial(prompt_of, study, max_cost, Tally()))

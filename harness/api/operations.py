@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any, get_args
 
 import msgspec
@@ -14,7 +15,7 @@ from harness.api.loop import wait_for
 from harness.data.dataset import Example
 from harness.engine.tally import Tally
 from harness.errors import HarnessError, UsageError, unknown
-from harness.report.folder import Summary, write_report
+from harness.report.folder import Summary, set_aside_if_complete, write_report
 from harness.report.prompts import write_prompts
 from harness.report.records import read_run
 from harness.study.results import Extractor, Run
@@ -47,6 +48,10 @@ class Results:
         return self._run.problems
 
     @property
+    def notes(self) -> list[str]:
+        return self._run.notes
+
+    @property
     def requests(self) -> dict[str, int]:
         return self._run.requests
 
@@ -68,13 +73,15 @@ class Results:
         return [msgspec.to_builtins(record) for result in self._run.cells for record in result.records]
 
 
-def ask_about(question: str | None) -> Example | None:
+def ask_about(question: str | None, choices: Sequence[str]) -> Example | None:
     """A question of the user's own. Bytes that a shell passed in another encoding cannot be sent."""
     if question is None:
         return None
-    if not question.strip() or question != question.encode(errors="replace").decode():
-        raise UsageError("the question is empty, or is not valid UTF-8")
-    return Example("", question.strip(), None)
+    if any(not text.strip() or text != text.encode(errors="replace").decode() for text in (question, *choices)):
+        raise UsageError("the question or a choice is empty, or is not valid UTF-8")
+    if len(choices) > len(ascii_uppercase):
+        raise UsageError(f"a question may have {len(ascii_uppercase)} choices at most")
+    return Example("", question.strip(), None, choices=tuple(choice.strip() for choice in choices) or None)
 
 
 def run_and_report(
@@ -113,7 +120,10 @@ def rescore(
         path.resolve().parent.name if path.name.startswith("records.") else path.name.split(".")[0] for path in paths
     )
     name = "+".join(stems)[:120] + "-rescored"
-    return _publish(run, _writable(out or scope.report_folder(Path.cwd(), name, extractor)))
+    folder = _writable(out or scope.report_folder(Path.cwd(), name, extractor))
+    if (folder / "records.jsonl").resolve() in [path.resolve() for path in paths]:
+        raise UsageError(f"a report in {folder} would replace the records that it is made from. Choose another --out.")
+    return _publish(run, folder)
 
 
 def _is_bare_name(name: str) -> bool:
@@ -135,6 +145,8 @@ def _publish(run: Run, folder: Path) -> Results:
     nothing = all(record.outcome == "failed" for result in run.cells for record in result.records)
     if nothing and (folder / "results.json").exists():
         raise HarnessError("\n".join([*run.problems, f"Nothing was answered, so the report in {folder} is as it was."]))
+    if not run.complete and (kept := set_aside_if_complete(folder)):
+        run.notes.append(f"The last complete report is kept in {kept.name}/.")
     summary = write_report(run, folder)
     write_prompts(run.cells, folder)
     return Results(folder, summary, run)

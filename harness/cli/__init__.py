@@ -52,6 +52,9 @@ def main() -> None:
     except HarnessError as error:
         say(f"harness: {error}", error=True)
         code = error.exit_code
+    except (OSError, UnicodeError) as error:
+        say(f"harness: {error}", error=True)
+        code = 1
     except (click.Abort, KeyboardInterrupt):
         say("Interrupted. What had arrived is saved; the same command goes on from there.", error=True)
         code = 130

@@ -37,6 +37,7 @@ def annotate(suite: str, file: Path | None, only_list: bool, cache: Path | None,
     from harness.study.worksheet import write_worksheet
 
     study = Study(load_suite(suite), Scope(**scope), cache)
+    file = None if only_list else file
     returning = file is not None and file.exists()
     if file and returning:
         say(f"Saved {counted(_take_file(study, file), 'rationale')}.")
@@ -48,11 +49,11 @@ def annotate(suite: str, file: Path | None, only_list: bool, cache: Path | None,
     elif not file:
         left -= _take_typed(study, items, listening=not only_list)
     if undecided:
-        say(f"{counted(len(undecided), 'cell')} cannot choose until `harness run {suite}` has fetched more.")
+        say(f"{counted(len(undecided), 'cell')} cannot choose until `{study.command('run')}` has fetched more.")
     if left:
         say(f"Still to annotate: {counted(left, 'question')}." + " Any not in that file need a new one." * returning)
     elif not undecided:
-        say(f"No chosen question lacks a rationale. Next: harness run {suite}")
+        say(f"No chosen question lacks a rationale. Next: {study.command('run')}")
     return 1 if undecided else 0
 
 
@@ -61,7 +62,10 @@ def _take_file(study: "Study", file: Path) -> int:
 
     pools = {task.pool for task in study.tasks}
     written = list(read_worksheet(file, ((pool.dataset.name, each) for pool in pools for each in pool.examples)))
-    study.annotations.add(written)
+    # An old file must not undo what was written since.
+    saved = study.annotations
+    written = [entry for entry in written if not saved.has_newer(entry[0], entry[1], file.stat().st_mtime)]
+    saved.add(written)
     return len(written)
 
 
@@ -73,15 +77,17 @@ def _take_typed(study: "Study", items: list["Unannotated"], *, listening: bool) 
     for number, item in enumerate(items, start=1):
         say(f"[{number}/{len(items)}] {item.dataset}, question {item.example.id}\n{briefing(item)}")
         if listening and sys.stdin.isatty():
-            say("Its steps, then an empty line. An empty line alone skips it; Ctrl-D stops.", error=True)
+            say("Its steps, then a line with only a full stop. That line alone skips it; Ctrl-D stops.", error=True)
         steps: list[str] = []
         while listening:
-            line = sys.stdin.readline()
+            line = sys.stdin.buffer.readline().decode()
             listening = bool(line)
-            if not line.strip():
+            # Not an empty line: a pasted second paragraph would become the next question's rationale.
+            if line.strip() == ".":
                 break
-            steps.append(line.strip().encode(errors="replace").decode())
-            study.annotations.add([(item.dataset, item.example, "\n".join(steps))])
+            if line.strip():
+                steps.append(line.strip())
+                study.annotations.add([(item.dataset, item.example, "\n".join(steps))])
         written += bool(steps)
         say()
     return written

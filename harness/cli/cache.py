@@ -80,7 +80,9 @@ def import_(file: Path, cache: Path | None) -> None:
 @cache.command()
 @click.option("--model", help="Only entries of this model.")
 @click.option("--server", help="Only entries of this server or cache_id, as `stats` lists it.")
-@click.option("--kind", type=click.Choice(["completion", "embedding", "derived"]), help="Only entries of this kind.")
+@click.option(
+    "--kind", type=click.Choice(["completion", "embedding", "derived", "batch"]), help="Only entries of this kind."
+)
 @click.option("--dry-run", is_flag=True, help="List what would go, and remove nothing.")
 @flags.cache
 @flags.yes
@@ -95,6 +97,8 @@ def prune(cache: Path | None, dry_run: bool, yes: bool, **conditions: str | None
             group: holding
             for group, holding in upkeep.holdings(opened).items()
             if all(wanted in (None, getattr(holding, name)) for name, wanted in conditions.items())
+            # Forgetting an open job would have it paid for twice, so that must be asked for by name.
+            and (holding.kind != "batch" or conditions["kind"])
         }
         count = sum(holding.entries for holding in doomed.values())
         if doomed:

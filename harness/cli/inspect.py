@@ -59,6 +59,7 @@ def show(
 @flags.suite
 @flags.only
 @click.option("--question", metavar="TEXT", help="End with this question. Methods that choose by question need it.")
+@click.option("--choice", "choices", metavar="TEXT", multiple=True, help="An option of that question. Repeatable.")
 @flags.backend
 @flags.pool
 @flags.cache
@@ -66,7 +67,13 @@ def show(
 @flags.yes
 @click.option("--limit", hidden=True, expose_value=False)
 def select(
-    suite: str, question: str | None, cache: Path | None, max_cost: float | None, yes: bool, **scope: Any
+    suite: str,
+    question: str | None,
+    choices: tuple[str, ...],
+    cache: Path | None,
+    max_cost: float | None,
+    yes: bool,
+    **scope: Any,
 ) -> None:
     """Print one cell's prompt as chat messages, in JSON. It calls a model only if choosing needs that."""
     from harness.api.loop import wait_for
@@ -80,7 +87,7 @@ def select(
     from harness.study.study import Study
     from harness.study.suite import load_suite
 
-    study, tally = Study(load_suite(suite), Scope(**scope), cache, ask_about(question)), Tally()
+    study, tally = Study(load_suite(suite), Scope(**scope), cache, ask_about(question, choices)), Tally()
     only_task(study)
     confirm_spending(study, Delivery(), max_cost, yes=yes, answers=False)
     with progress(tally) as tick:

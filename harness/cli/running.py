@@ -55,8 +55,6 @@ def run(
     confirm_spending(study, delivery, max_cost, yes=yes)
     with progress(tally) as tick:
         results = run_and_report(study, delivery, out, max_cost, tally, tick)
-    for note in study.notes:
-        say(note, error=True)
     return _print(results)
 
 
@@ -123,6 +121,8 @@ def _print(results: "Results") -> int:
     say(f"Report: {results.folder / 'report.md'}")
     counts = ", ".join(f"{count:,} {name}" for name, count in results.requests.items())
     say(f"Requests: {counts}. Spent: {money(results.spent)}.", error=True)
+    for note in results.notes:
+        say(note, error=True)
     for problem in results.problems:
         say(f"harness: {problem}", error=True)
     return 0 if results.complete else 1

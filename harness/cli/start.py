@@ -30,6 +30,10 @@ def init(
     from harness.study.scope import described_backend
     from harness.study.starter import starter_suite
 
+    if str(file) != str(file).encode(errors="replace").decode():
+        raise UsageError(
+            "the file's name is not valid in this locale's encoding, so no suite could name it. Rename it."
+        )
     headers: dict[str, list[str]] = {}
     for field, equals, header in (column.partition("=") for column in columns):
         if not equals:

@@ -168,21 +168,37 @@ def _backend_pairs(arms: Sequence[Arm]) -> Iterator[Pair]:
                 yield Pair("backend", arm, baseline)
 
 
+def _hypothesis(pair: Pair) -> Hashable:
+    """Equal for rows of one method that sent the same prompts, as where sweeps cross: those are one test."""
+    if pair.kind != "method" or not all(score.demos for score in pair.arm.scores):
+        return pair
+    return (
+        pair.baseline,
+        pair.arm.cell.method,
+        *((tuple(score.demos or ()), score.asked, score.right) for score in pair.arm.scores),
+    )
+
+
 def _test_family(family: Sequence[Pair], peers: Peers) -> Iterator[Comparison]:
-    pairs = [pair for pair in family if pair.testable]
+    alike = list(grouped((pair for pair in family if pair.testable), _hypothesis).values())
+    pairs = [first for first, *_ in alike]
     tests = [paired(p.arm.marks(p.shared), p.baseline.marks(p.shared), p.shared.bit_count()) for p in pairs]
     lucks = [_backend_luck(pair, peers) if pair.kind == "backend" else _method_luck(pair) for pair in pairs]
     # Untested members still count, so that a failed cell does not make the others easier to pass.
-    adjusted = holm([test.p for test in tests] + [1.0] * (len(family) - len(pairs)))
-    judgements = judge(list(zip(tests, lucks, strict=True)), len(family))
-    for pair, test, luck, p_holm, judgement in zip(pairs, tests, lucks, adjusted, judgements, strict=False):
+    size = len(pairs) + sum(not pair.testable for pair in family)
+    adjusted = holm([test.p for test in tests] + [1.0] * (size - len(pairs)))
+    judgements = judge(list(zip(tests, lucks, strict=True)), size)
+    results = zip(alike, zip(tests, lucks, adjusted, judgements, strict=False), strict=True)
+    found = {pair: result for same, result in results for pair in same}
+    for pair in filter(found.__contains__, family):
+        test, luck, p_holm, judgement = found[pair]
         direction: Verdict = "better" if test.difference > 0 else "worse"
         yield Comparison(
             kind=pair.kind,
             arm=pair.arm,
             baseline=pair.baseline,
             family=pair.family,
-            family_size=len(family),
+            family_size=size,
             test=test,
             p_holm=p_holm,
             verdict=direction if judgement.shown else "not shown",

@@ -1,5 +1,6 @@
 """Writing a run's report folder."""
 
+import shutil
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +42,21 @@ def write_report(run: Run, folder: Path) -> Summary:
     _write(folder / "report.md", report.encode())
     figures.remove_stale(folder)
     return summary
+
+
+def set_aside_if_complete(folder: Path) -> Path | None:
+    """Copy a complete report into a subfolder, before an incomplete one takes its place."""
+    kept = folder / "last-complete"
+    try:
+        if not orjson.loads((folder / "results.json").read_bytes())["complete"]:
+            return None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    ours = ("report.md", "results.json", "records.jsonl", "prompts.json", "*.svg")
+    for path in (path for pattern in ours for path in folder.glob(pattern)):
+        with replacing(kept / path.name) as copy, path.open("rb") as original:
+            shutil.copyfileobj(original, copy)
+    return kept
 
 
 def _write(path: Path, content: bytes) -> None:

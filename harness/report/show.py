@@ -39,6 +39,8 @@ def describe(record: Record, prompts: StoredPrompts, *, brief: bool) -> str:
     lines = [f"=== {record.cell}, question {record.id}"]
     if record.demos:
         lines.append(f"Demonstrations: {', '.join(record.demos)}")
+    if messages is None and not brief:
+        lines.append("(This folder does not hold the rest of the prompt.)")
     for message in messages or [{"role": "user", "content": question_turn(record)}]:
         lines += [f"--- {message['role']}", message["content"]]
     for number, reply in enumerate(record.completions, start=1):

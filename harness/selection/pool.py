@@ -60,11 +60,12 @@ class Pool:
     """
 
     vectors: Embedded
-    test_vectors: Embedded
+    _test_vectors: Embedded
     _labeller: Labeller
     _sampler: Sampler
     _space: Space
     _rng: random.Random | None
+    saw_tests: bool = False
 
     def __len__(self) -> int:
         return len(self.questions)
@@ -73,6 +74,11 @@ class Pool:
     def questions(self) -> Sequence[str]:
         """The pool's questions, choices included."""
         return self.vectors.texts
+
+    @property
+    def test_vectors(self) -> Embedded:
+        self.saw_tests = True
+        return self._test_vectors
 
     @property
     def tests(self) -> Sequence[str]:

@@ -63,6 +63,11 @@ class Annotations:
         line = lines.get(_identity(shown(example.question, example.choices))) if lines else None
         return (line and line.rationale.strip()) or example.rationale
 
+    def has_newer(self, dataset: str, example: Example, than: float) -> bool:
+        """Whether this question has a rationale, in a file that was changed after that time."""
+        known = _identity(shown(example.question, example.choices)) in self.load(dataset)
+        return known and self.path(dataset).stat().st_mtime > than
+
     def add(self, written: Sequence[tuple[str, Example, str]]) -> None:
         """Save rationales at once. Each file is read again first, in case another terminal has added to it."""
         changed = {dataset: self._read(dataset) for dataset in {dataset for dataset, _, _ in written}}

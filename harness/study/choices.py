@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import anyio
 
@@ -12,6 +12,7 @@ from harness.engine.tally import Tally
 from harness.errors import HarnessError, UsageError
 from harness.prompts import user_turn
 from harness.study.choosing import Choice, Chooser
+from harness.study.pools import Rows, without
 from harness.study.prompting import Prompts, lacking_rationales
 from harness.study.running import Delivery, check_ready
 from harness.study.session import session
@@ -42,16 +43,32 @@ def only_task(study: Study) -> Task:
 async def prompt_of(study: Study, max_cost: float | None, tally: Tally) -> list[Message]:
     """The messages of the study's one cell. They end with the study's own question, if it has one."""
     task = only_task(study)
+    if study.question and task.tests.dataset.answer_type == "choice" and not study.question.choices:
+        raise UsageError("this dataset's questions have options. Give each of this one's with --choice TEXT.")
     await check_ready(study, Delivery(), max_cost, answers=False)
     try:
         async with session(study, "run", max_cost=max_cost, tally=tally) as engine:
-            choice = await Chooser(study, engine).choose(task)
+            chooser = Chooser(study, engine)
+            choice = await chooser.choose(task)
+            if study.question and _shows(task, choice, study.question):
+                if not choice.by_question:
+                    raise UsageError(
+                        "that question is one of this cell's demonstrations, so its prompt would answer it."
+                    )
+                task = replace(task, pool=Rows(task.pool.dataset, without(task.pool.examples, [study.question])))
+                choice = await chooser.choose(task)
         if choice.by_question and not study.question:
             raise UsageError(f"{task.cell.method!r} chooses for each question. Give one with --question TEXT.")
-        messages = Prompts(task, choice, study.suite.called).prefixes[0].messages
+        messages = Prompts(task, choice, study).prefixes[0].messages
     except Incomplete as reason:
         raise HarnessError(str(reason)) from None
     return [*messages, {"role": "user", "content": user_turn(study.question)}] if study.question else messages
+
+
+def _shows(task: Task, choice: Choice, question: Example) -> bool:
+    """Whether the prompt would give away the gold answer of this question."""
+    shown = [example for position in choice.picks[0] if (example := task.pool.examples[position]).gold is not None]
+    return len(without(shown, [question])) < len(shown)
 
 
 async def unannotated(study: Study) -> tuple[list[Unannotated], list[str]]:

@@ -4,7 +4,7 @@ import inspect
 import operator
 import random
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -86,6 +86,9 @@ class Chooser:
         except Exception as error:
             file = task.selector.function.__code__.co_filename
             raise Incomplete(f"method {cell.method!r} failed in {where_raised(error, file)}") from error
+        if pool.saw_tests and not by_question and task.tests is not task.every_test:
+            # It chose once, but from what it saw of the test questions, and narrowing a run must not change the picks.
+            return await self._choose(replace(task, tests=task.every_test), options)
         sampled = {position: sampler.seen[position] for position in positions if position in sampler.seen}
         return Choice(
             picks, by_question, {each: label for each, label in labels.items() if label}, sampled, bill.usage()

@@ -1,6 +1,6 @@
 """One model's replies to one pool, drawn as cells ask for them and read once."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import anyio
@@ -31,7 +31,7 @@ def answer_in(completion: Completion, dataset: Dataset, example: Example, index:
 
 
 class Draws:
-    def __init__(self, model: Model, pool: Rows, prefix: Prefix, *, sampled: bool) -> None:
+    def __init__(self, model: Model, pool: Rows, prefix: Callable[[Example], Prefix], *, sampled: bool) -> None:
         self._model, self._pool, self._prefix, self._sampled = model, pool, prefix, sampled
         self._readings: list[list[Reading | Failure]] = [[] for _ in pool.examples]
         self._claimed = [0] * len(pool.examples)
@@ -59,7 +59,9 @@ class Draws:
         examples, arrival = self._pool.examples, anyio.Event()
         for position, samples in mine.items():
             self._claimed[position], self._arrivals[position] = samples.stop, arrival
-        requests = [Request(self._prefix, user_turn(examples[each]), self._sampled, mine[each]) for each in mine]
+        requests = [
+            Request(self._prefix(examples[each]), user_turn(examples[each]), self._sampled, mine[each]) for each in mine
+        ]
         rows = await self._model.complete(requests, stage, REPLY_TOKENS["cot"]) if requests else []
         # Another cell's samples come before ours in each position's list.
         for event in earlier:
@@ -78,11 +80,10 @@ class Draws:
             completion = Completion(guessed_rationale(REPLY_TOKENS["cot"]), ESTIMATED)
         return Reading(completion, answer)
 
-    def whole(self) -> list[list[Reading]] | None:
-        """As many readings as every position has, if that is any."""
-        rows = [[each for each in row if isinstance(each, Reading)] for row in self._readings]
-        count = min(map(len, rows), default=0)
-        return [row[:count] for row in rows] if count else None
+    def whole(self, count: int) -> list[list[Reading]] | None:
+        """Every position's first `count` readings, if all have arrived."""
+        rows = [[each for each in row[:count] if isinstance(each, Reading)] for row in self._readings]
+        return rows if all(len(row) == count for row in rows) else None
 
 
 class Bill:

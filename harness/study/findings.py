@@ -58,7 +58,10 @@ def pool_facts(study: Study, chooser: Chooser) -> list[PoolFacts]:
 
 def _questions(teacher: Teacher, clusters: list[list[int]]) -> list[PoolQuestion]:
     pool = teacher.pool
-    labels, samples = teacher.single.whole(), teacher.samples().whole() or teacher.samples("few-shot").whole()
+    labels, samples = teacher.single.whole(1), None
+    if teacher.sampled_in_full:
+        sampling, trials = max(teacher.sampled_in_full.items())  # zero-shot, where there are both
+        samples = teacher.samples(sampling).whole(trials)
     if not labels and not samples:
         return []
 

@@ -10,7 +10,6 @@ from harness.prompts import Style
 REPLY_TOKENS: dict[Style, int] = {"cot": 170, "standard": 10}
 
 _EASY_SHARE = 0.5
-_STEPS = 4
 
 
 def guessed_answer(example: Example, index: int) -> str:
@@ -21,4 +20,5 @@ def guessed_answer(example: Example, index: int) -> str:
 
 
 def guessed_rationale(tokens: int) -> str:
-    return "\n".join(["x" * (tokens * BYTES_A_TOKEN // _STEPS)] * _STEPS)
+    """One line, so that it passes any limit on steps."""
+    return "x" * (tokens * BYTES_A_TOKEN)

@@ -43,6 +43,8 @@ def draw(rows: Sequence[Example], size: int, held_back: Sequence[Example] = ()) 
 
 def validation_rows(dataset: Dataset) -> list[Example]:
     """The end of the pool's shuffle, so that where there are rows to spare, holding them back changes no pick."""
+    if lender := dataset.spec.borrow:
+        raise UsageError(f"datasets.{dataset.name}: it borrows its training rows. Validate on {lender!r} instead.")
     count = dataset.spec.validation or min(len(dataset.train) // 5, 500)
     if not 0 < count < len(dataset.train):
         raise UsageError(
@@ -50,7 +52,7 @@ def validation_rows(dataset: Dataset) -> list[Example]:
         )
     if dataset.train[0].gold is None:
         raise UsageError(f"datasets.{dataset.name}: a validation split needs answers in the training file.")
-    return _shuffled(dataset.train)[: -count - 1 : -1]
+    return without(_shuffled(dataset.train)[::-1], dataset.given)[:count]
 
 
 def without(pool: Iterable[Example], asked: Iterable[Example]) -> list[Example]:

@@ -6,7 +6,7 @@ from harness.engine.request import Incomplete, Prefix
 from harness.prompts import Style, assistant_turn, demonstration, opening, system_message, user_turn
 from harness.study.choosing import Choice
 from harness.study.results import PromptParts
-from harness.study.study import Task
+from harness.study.study import Study, Task
 
 
 def lacking_rationales(task: Task, choice: Choice) -> list[int]:
@@ -20,11 +20,11 @@ def lacking_rationales(task: Task, choice: Choice) -> list[int]:
 class Prompts:
     """The messages before each test question, and the ids of the demonstrations in them."""
 
-    def __init__(self, task: Task, choice: Choice, suite: str) -> None:
+    def __init__(self, task: Task, choice: Choice, study: Study) -> None:
         if lacking_rationales(task, choice):
             raise Incomplete(
                 f"chosen questions of {task.pool.dataset.name!r} have no rationale. Write them with "
-                f'`harness annotate {suite}`, or use `labels = ["verified"]`.'
+                f'`{study.command("annotate")}`, or use `labels = ["verified"]`.'
             )
         self.style = style = cast(Style, task.cell.style)
         examples, count = task.pool.examples, len(task.tests.examples)

@@ -58,7 +58,7 @@ def _check_cap(endpoints: Sequence[Endpoint], max_cost: float) -> None:
     for endpoint in endpoints:
         if endpoint.backend.known_price is None:
             raise UsageError(
-                f"--max-cost needs a price for {endpoint.name!r}. In its table in the suite, set "
+                f"--max-cost needs a price for {endpoint.name!r}. Give it a table in the suite, with "
                 "`price = { input = ..., output = ... }`, in USD a million tokens."
             )
         if {"max_tokens", "max_completion_tokens"} & set(endpoint.backend.omit):

@@ -27,8 +27,8 @@ class Scope:
 
     def __post_init__(self) -> None:
         for name, count in (("limit", self.limit), ("pool", self.pool)):
-            if count is not None and count < 1:
-                raise UsageError(f"--{name} must be at least 1")
+            if count is not None and (not isinstance(count, int) or count < 1):
+                raise UsageError(f"--{name} must be a whole number, at least 1")
 
     def flags(self) -> list[str]:
         flags = [word for spec in self.backends for word in ("--backend", spec)]
@@ -88,5 +88,7 @@ def described_backend(spec: str, names: Iterable[str] = ()) -> Backend:
     if not slash and provider != "local":
         complaint = unknown("backend", described, [*names, "local"])
         raise UsageError(f"--backend: {complaint} Or describe one: provider/model[@base_url].")
+    if not address and re.search(r".@(localhost|[^@]*[./])", model):
+        raise UsageError("--backend: an address after @ starts with http:// or https://")
     fields = {"provider": provider, "model": model, "base_url": address[0] if address else None}
     return convert(fields, Backend, "--backend")

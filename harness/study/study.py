@@ -1,5 +1,6 @@
 """A suite made ready: its cells, data and servers, all checked before any call."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -32,6 +33,8 @@ class Task:
     cell: Cell
     selector: Selector
     tests: Rows
+    # The test questions before `--limit` or `--question` narrowed them.
+    every_test: Rows
     pool: Rows
     filter: Filter
 
@@ -46,7 +49,7 @@ class Study:
     def __init__(
         self, suite: Suite, scope: Scope, cache: str | Path | None = None, question: Example | None = None
     ) -> None:
-        self.suite, self.scope, self.question = suite, scope, question
+        self.suite, self.scope, self.question, self._cache = suite, scope, question, cache
         self.cache_folder = cache_folder(cache, suite.home)
         self.annotations = Annotations(suite.home / "annotations")
         self.datasets: dict[str, Dataset] = {}
@@ -76,6 +79,11 @@ class Study:
                 f"the run would have more than {MOST_RECORDS:,} records. Narrow it with --only or --limit."
             )
 
+    def command(self, verb: str) -> str:
+        """The command that does `verb` to these same cells, for messages that name a next step."""
+        cache = ["--cache", str(self._cache)] if self._cache else []
+        return shlex.join(["harness", verb, self.suite.called, *self.scope.flags(), *cache])
+
     def _lender(self, name: str) -> str:
         """The dataset whose training rows and demonstrations this one uses."""
         lender = with_defaults(name, dataset_spec(self.suite, name)).borrow or name
@@ -99,13 +107,14 @@ class Study:
         selector, dataset = self._selectors[cell.method], self.datasets[cell.dataset]
         validating = "split" in cell.options
         if (key := ("tests", dataset.name, validating)) not in self._rows:
-            scored = [self.question] if self.question else self._scored(dataset, validating)[: self.scope.limit]
-            self._rows[key] = Rows(dataset, scored)
+            every = self._rows["every", *key] = Rows(dataset, self._scored(dataset, validating))
+            asked = [self.question] if self.question else every.examples[: self.scope.limit]
+            self._rows[key] = every if asked == every.examples else Rows(dataset, asked)
         if (pool_key := (selector.source, dataset.name, validating)) not in self._rows:
             self._rows[pool_key] = self._pool(selector, dataset, validating)
         pool = self._rows[pool_key]
         limits = Filter(*selector.filter) if selector.filter else pool.dataset.spec.filter or Filter()
-        task = Task(cell, selector, self._rows[key], pool, limits)
+        task = Task(cell, selector, self._rows[key], self._rows["every", *key], pool, limits)
         _check(task)
         return task
 
@@ -124,14 +133,17 @@ class Study:
         lender = dataset if own else self.datasets[self._lender(dataset.name)]
         if (lender.answer_type, lender.classes) != (dataset.answer_type, dataset.classes):
             raise UsageError(f"datasets.{dataset.name}: it cannot borrow from {lender.name!r}, whose answers differ.")
+        if selector.source == "given":
+            if lender is not dataset and len(without(lender.given, dataset.test)) < len(lender.given):
+                raise UsageError(
+                    f"datasets.{dataset.name}: a demonstration that it borrows is one of its test questions."
+                )
+            return Rows(lender, lender.given)
         # Rows that any grid validates on stay out of every pool, so that a choice made there holds on the test set.
         validated = any("split" in cell.options and cell.dataset == lender.name for cell in self._every_cell)
         held_back = validation_rows(lender) if lender.train and (validated or lender.spec.validation) else []
-        if selector.source == "given":
-            drawn = lender.given
-        else:
-            drawn = draw(lender.train, self.scope.pool or lender.spec.pool, held_back)
-        asked = [*lender.test, *held_back, *filter(None, [self.question])]
+        drawn = draw(lender.train, self.scope.pool or lender.spec.pool, held_back)
+        asked = [*lender.test, *held_back]
         kept = without(drawn, asked if lender is dataset else [*asked, *self._scored(dataset, validating)])
         if dropped := len(drawn) - len(kept):
             note = (

@@ -42,6 +42,8 @@ class Uncertainty:
 
     async def uncertainty(self, metric: Metric, trials: int, sampling: Sampling) -> list[float]:
         rows = list((await self.answers(self._everyone(trials), sampling)).values())
+        in_full = self._teacher.sampled_in_full
+        in_full[sampling] = max(trials, in_full.get(sampling, 0))
         match metric:
             case "entropy":
                 return [metrics.entropy(answers) for answers in rows]

@@ -41,7 +41,7 @@ class Walk:
         engine, examples, cell_id = self._engine, task.tests.examples, task.cell.id
         try:
             choice = await self.chooser.choose(task)
-            prompts = Prompts(task, choice, self._study.suite.called)
+            prompts = Prompts(task, choice, self._study)
         except Incomplete as reason:
             self.waiting[cell_id] = str(reason)
             result.records = [_record(task, cell_id, each, None, [Failure(str(reason))], None) for each in examples]

@@ -31,6 +31,7 @@ def test_results_go_to_stdout_and_the_rest_to_stderr(project):
         (["run", "suite.toml", "--backend", "mian"], "Did you mean 'main'?"),
         (["run", "suite.toml", "--backend", "vlm/m"], "Did you mean 'vllm'?"),
         (["run", "suite.toml", "--backend", "compatible/m"], "needs a `base_url`"),
+        (["run", "suite.toml", "--backend", "openai/m@localhost/v1"], "starts with http://"),
         (["run", "suite.toml", "--backend", "azure/m"], "AZURE_OPENAI_ENDPOINT"),
         (["run", "suite.toml", "--limit", "0"], "--limit"),
         (["run", "suite.toml", "--max-cost", "nan"], "--max-cost"),
@@ -114,7 +115,7 @@ def test_annotating_in_the_terminal_survives_an_interrupt(project, mock, unannot
     with subprocess.Popen(
         [*COMMAND, "annotate", unannotated], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as typing:
-        typing.stdin.write("Start at 4.\nAdd on.\n\nHalf a thought\n")
+        typing.stdin.write("Start at 4.\n\nAdd on.\n.\nHalf a thought\n")
         typing.stdin.flush()
         until(lambda: saved.exists() and "Half" in saved.read_text())
         typing.send_signal(signal.SIGINT)
@@ -190,3 +191,47 @@ def test_a_terminal_is_asked_before_a_large_or_unknown_bill(project, mock, backe
     assert (code, len(mock.requests)) == (0 if sent else 1, sent)
     assert question in screen if question else "Spend " not in screen
     assert ("Input tokens" in screen) == (not flags)
+
+
+def test_an_old_worksheet_does_not_undo_a_later_edit(project, unannotated):
+    cli("annotate", unannotated, "--file", "todo.md")
+    sheet, saved = project.folder / "todo.md", project.folder / "annotations/sums.jsonl"
+    sheet.write_text(sheet.read_text().replace("\n\n\n", "\n\nFirst thought.\n"))
+    cli("annotate", unannotated, "--file", sheet)
+    saved.write_text(saved.read_text().replace("First", "Second"))
+    cli("annotate", unannotated, "--file", sheet)
+    assert "First" not in saved.read_text()
+
+
+def test_a_suggested_command_keeps_the_flags(project, unannotated):
+    assert f"harness annotate {unannotated} --pool 9`" in cli("run", unannotated, "--pool", 9, code=1).stderr
+
+
+def test_select_for_a_training_question_keeps_the_picks_and_hides_its_answer(project):
+    def shots(method, *flags):
+        return [each["content"] for each in json.loads(cli("select", suite, "--only", method, *flags).stdout)][1:7:2]
+
+    suite = project.write(methods=["random", "bm25"])
+    picks = shots("method=random")
+    assert "Q: What is 0 plus 2000?" not in picks
+    assert shots("method=random", "--question", "What is 0 plus 2000?") == picks
+    assert "Q: What is 0 plus 2000?" not in shots("method=bm25", "--question", "What is 0 plus 2000?")
+    assert (
+        "would answer it" in cli("select", suite, "--only", "method=random", "--question", picks[0][3:], code=2).stderr
+    )
+
+
+def test_select_for_a_multiple_choice_question(project):
+    suite = project.write(tests=[{"question": "Which?", "choices": ["x", "y"], "answer": "A"}])
+    assert "--choice" in cli("select", suite, "--question", "Well?", code=2).stderr
+    messages = json.loads(cli("select", suite, "--question", "Well?", "--choice", "p", "--choice", "q").stdout)
+    assert messages[-1]["content"] == "Q: Well?\nAnswer Choices: (A) p (B) q"
+
+
+def test_a_complete_report_is_never_lost(project):
+    cli("run", project.write())
+    records = project.records()
+    assert "would replace the records" in cli("score", project.report, "--out", project.report, code=2).stderr
+    for _ in range(2):
+        cli("score", project.write(tests=11), code=1)
+    assert read_lines(project.report / "last-complete/records.jsonl") == records

@@ -87,9 +87,12 @@ def test_local_embeddings_know_a_paraphrase_even_past_128_tokens(project):
     assert [record["demos"] for record in records] == [["1"], ["2"]]
 
 
-def test_active_prompt_on_a_real_model(datasets, llama, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_active_prompt_on_a_real_model(datasets, llama, tmp_path):
+    suite = shutil.copytree(ROOT / "suites", tmp_path / "suites") / "active-prompt.toml"
+    # A model this small often rambles up to the limit, so the limit is lowered.
+    smol = f'[backends.smol]\nprovider = "compatible"\nmodel = "smol"\nbase_url = "{llama}"\nmax_tokens = 40\n'
+    suite.write_text(f"{suite.read_text()}\n{smol}")
     only = {"dataset": "aqua", "method": "active", "metric": "entropy"}
-    results = harness.run("active-prompt", backends=f"compatible/smol@{llama}", only=only, limit=1, pool=5)
+    results = harness.run(suite, backends="smol", only=only, limit=1, pool=5)
     assert results.complete, results.problems
     assert len(results.cells[0]["demos"]) == 4

@@ -82,3 +82,8 @@ def test_editing_a_plug_in_makes_its_cached_results_stale(project):
             project, f"return await pool.compute(slow, k)\n\ndef slow(k):\n    return [*range({start}, {start} + k)]"
         )
         assert harness.run(suite).cells[0]["demos"][0] == str(start)
+
+
+def test_limit_keeps_the_picks_of_a_plug_in_that_looks_at_the_test_questions(project):
+    suite = plug_in(project, "return range(len(pool.tests), len(pool.tests) + k)")
+    assert harness.run(suite, limit=2).cells[0]["demos"] == ["10", "11", "12"]

@@ -248,3 +248,39 @@ def test_the_api_runs_inside_an_event_loop_and_feeds_a_data_frame(project):
         "zero-shot": 10,
     }
     assert pandas.DataFrame(results.comparisons)["verdict"].tolist() == ["not shown"]
+
+
+@pytest.mark.parametrize("race", [True, False])
+def test_uncertainty_is_analysed_only_from_full_samples(project, mock, race):
+    mock.script = unsure
+    project.run(methods=[{"name": "active", "race": race}])
+    assert ("Uncertainty against accuracy" in (project.report / "report.md").read_text()) == (not race)
+
+
+def test_demonstrations_taken_from_the_training_rows_never_meet_themselves(project, mock):
+    mock.script = unsure
+    project.rows("mine.jsonl", sums(8, 2000))
+    grids = [
+        {"methods": ["manual", {"name": "active", "sampling": "few-shot"}], "split": split}
+        for split in ("test", "validation")
+    ]
+    results = project.run(top={"grid": grids}, dataset={"demonstrations": "mine.jsonl", "validation": 15})
+    assert [len(cell["demos"]) for cell in results.cells] == [8, 3, 8, 3]
+    assert all(seen.question not in seen.shots for seen in mock.requests)
+
+
+def test_rows_that_are_one_prompt_count_once_in_holms_family(project, mock):
+    mock.script = unsure
+    methods = ["random", "active", {"name": "active", "trials": 5}, {"name": "active", "rank": "least"}]
+    assert [each["family_size"] for each in project.run(methods=methods).comparisons] == [2, 2, 2]
+
+
+def test_a_plan_counts_the_answers_however_tight_the_filter(project):
+    suite = project.write(methods=["random"], labels=["llm"], dataset={"filter": {"max_steps": 1}})
+    assert harness.plan(suite).requests == 3 + 10
+
+
+@pytest.mark.parametrize("mistake", [{"only": {"method": []}}, {"only": "method=random"}, {"limit": "3"}])
+def test_the_api_refuses_a_filter_that_would_not_narrow(project, mistake):
+    with pytest.raises(harness.HarnessError):
+        harness.run(project.write(), **mistake)
