@@ -54,13 +54,13 @@ class Space:
         vectors.flags.writeable = False
         return vectors
 
-    async def derive(self, function: Callable[..., Any], *arguments: Any) -> Any:
+    async def derive(self, function: Callable[..., Any], *arguments: Any, estimate: Any = None) -> Any:
         """`function(*arguments)`, with each `Embedded` replaced by its vectors. A cached result needs no vectors."""
         if getattr(function, "__closure__", None):
             raise TypeError("a cached function must take all its inputs as arguments")
         inputs = [(self._embedder.identity, each.digest) if isinstance(each, Embedded) else each for each in arguments]
         key = f"derived/{fingerprint(_version(function), inputs)}"
-        raw = await self._derived.get(key, partial(self._compute, key, function, arguments))
+        raw = await self._derived.get(key, partial(self._compute, key, function, arguments, estimate))
         return orjson.loads(raw)
 
     async def nearest(self, pool: Embedded, queries: Embedded, among: Sequence[int], k: int) -> list[list[int]]:
@@ -71,17 +71,24 @@ class Space:
     async def clusters(self, pool: Embedded, k: int) -> list[list[int]]:
         from harness.selection import geometry
 
-        found: list[list[int]] = await self.derive(geometry.clusters, pool, k)
+        # Clustering a plan's made-up vectors would tell it nothing, and scikit-learn is slow to import.
+        dealt = [list(range(first, len(pool.texts), k)) for first in range(k)]
+        found: list[list[int]] = await self.derive(geometry.clusters, pool, k, estimate=dealt)
         self.clusterings[pool, k] = [group.copy() for group in found]
         return found
 
-    async def _compute(self, key: str, function: Callable[..., Any], arguments: tuple[Any, ...]) -> bytes:
+    async def _compute(
+        self, key: str, function: Callable[..., Any], arguments: tuple[Any, ...], estimate: Any
+    ) -> bytes:
         if (raw := self._engine.cache.get(key)) is None:
             values = [await self.vectors(each) if isinstance(each, Embedded) else each for each in arguments]
+            made_up = self.used and self._embedder.estimated
+            if made_up and estimate is not None:
+                return orjson.dumps(estimate)
             async with self._turn:
                 result = await anyio.to_thread.run_sync(function, *values, abandon_on_cancel=True)
             raw = orjson.dumps(result, option=orjson.OPT_SERIALIZE_NUMPY)
-            if not (self.used and self._embedder.estimated):
+            if not made_up:
                 self._engine.cache.put(key, raw)
         return raw
 
