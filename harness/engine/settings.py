@@ -28,7 +28,7 @@ _RESERVED = {
 }
 
 
-class Price(Struct, frozen=True, forbid_unknown_fields=True):
+class Price(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """USD a million tokens."""
 
     input: Annotated[Amount, Meta(description="Prompt tokens.")]

@@ -108,6 +108,8 @@ def provenance(study: Study, extractor: Extractor, *, embedded: bool) -> Iterato
 def _described(endpoint: Endpoint) -> str:
     backend = endpoint.backend
     settings = {name: value for name in _RESULT_SETTINGS if (value := getattr(backend, name))}
+    if backend.api == "chat":
+        del settings["api"]
     place = "on this CPU" if backend.provider == "local" else f"at {endpoint.address}"
     described = f"{backend.provider}/{backend.model or LOCAL_EMBEDDING_MODEL} {place}"
-    return endpoint.redact(f"{described} {msgspec.json.encode(settings).decode()}")
+    return endpoint.redact(f"{described} {msgspec.json.encode(settings).decode()}" if settings else described)

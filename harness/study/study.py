@@ -146,9 +146,7 @@ class Study:
         asked = [*lender.test, *held_back]
         kept = without(drawn, asked if lender is dataset else [*asked, *self._scored(dataset, validating)])
         if dropped := len(drawn) - len(kept):
-            note = (
-                f"{dataset.name}: {dropped} of {len(drawn):,} pool questions are also test questions, and were dropped."
-            )
+            note = f"{dataset.name}: dropped {dropped} of {len(drawn):,} pool questions for also being in the test set."
             self.notes += [note] * (note not in self.notes)
         # Datasets that borrow the same rows share one pool, and so its labels and samples.
         key = (lender.name, *(example.id for example in kept))

@@ -53,7 +53,7 @@ def test_the_pool_is_a_fixed_shuffle_or_the_whole_file(project):
 def test_no_prompt_shows_the_answer_that_it_asks_for(project, mock):
     project.run(train=[*sums(10, 1000), *sums(3, 2000)], methods=["retrieval", "bm25", "random"])
     assert all(seen.question not in seen.shots for seen in mock.requests)
-    assert "10 of 13 pool questions are also test questions" in (project.report / "report.md").read_text()
+    assert "dropped 10 of 13 pool questions" in (project.report / "report.md").read_text()
     with pytest.raises(harness.HarnessError, match=r"file = .*auto-cot"):
         project.run(dataset={"train": "test.jsonl"}, methods=["random"])
 
