@@ -35,7 +35,9 @@ def timed(command, folder=ROOT, **env):
     """User and system CPU seconds, elapsed seconds and peak memory of one command."""
     with tempfile.TemporaryFile("w+") as output:
         began = time.monotonic()
-        environment = {name: value for name, value in os.environ.items() if name != "HARNESS_CACHE"}
+        # Without cached bytecode, a tool would be timed compiling its libraries.
+        unwanted = ("HARNESS_CACHE", "PYTHONDONTWRITEBYTECODE")
+        environment = {name: value for name, value in os.environ.items() if name not in unwanted}
         process = subprocess.Popen(
             list(map(str, command)),
             cwd=folder,

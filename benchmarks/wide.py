@@ -1,4 +1,4 @@
-"""Every command, selector and file reader, on a tiny input and a large one. Takes about half an hour."""
+"""Every command, selector and file reader, on a tiny input and a large one. Takes about ten minutes."""
 
 import subprocess
 import sys

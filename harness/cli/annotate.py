@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 @flags.limit
 @flags.pool
 @flags.cache
+@flags.ignoring("--max-cost", "--out", "--yes")
 def annotate(suite: str, file: Path | None, only_list: bool, cache: Path | None, **scope: Any) -> int:
     """Write rationales for the chosen questions that lack one. Calls nothing."""
     from harness.api.loop import wait_for

@@ -1,8 +1,12 @@
 """The flags that commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 PLACE = click.Path(path_type=Path)
 
@@ -30,3 +34,14 @@ batch = click.option(
     "--batch", is_flag=True, help="Use the Batch API of OpenAI or Azure: half price, up to a day a stage."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def ignoring(*names: str) -> Callable[[Command], Command]:
+    """Accept shared flags that mean nothing to a command, so that a script can pass the same ones to all."""
+
+    def decorate(command: Command) -> Command:
+        for name in names:
+            click.option(name, is_flag=name == "--yes", hidden=True, expose_value=False)(command)
+        return command
+
+    return decorate

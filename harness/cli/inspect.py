@@ -65,7 +65,7 @@ def show(
 @flags.cache
 @flags.max_cost
 @flags.yes
-@click.option("--limit", hidden=True, expose_value=False)
+@flags.ignoring("--limit", "--out")
 def select(
     suite: str,
     question: str | None,

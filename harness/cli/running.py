@@ -68,8 +68,7 @@ def run(
 @flags.max_cost
 @flags.batch
 @flags.as_json
-@click.option("--out", hidden=True, expose_value=False)
-@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
+@flags.ignoring("--out", "--yes")
 def plan(suite: str, cache: Path | None, max_cost: float | None, batch: bool, as_json: bool, **scope: Any) -> None:
     """Show the requests, tokens, money and time of a run. Calls nothing."""
     from harness.api.loop import wait_for
@@ -104,7 +103,7 @@ def plan(suite: str, cache: Path | None, max_cost: float | None, batch: bool, as
 @flags.pool
 @flags.out
 @flags.cache
-@click.option("--yes", "-y", is_flag=True, hidden=True, expose_value=False)
+@flags.ignoring("--max-cost", "--yes")
 def score(sources: tuple[str, ...], extractor: Any, out: Path | None, cache: Path | None, **scope: Any) -> int:
     """Rebuild a report from a suite's cache, or from records.jsonl[.gz] files. Calls nothing."""
     from harness.api.operations import rescore

@@ -235,3 +235,11 @@ def test_a_complete_report_is_never_lost(project):
     for _ in range(2):
         cli("score", project.write(tests=11), code=1)
     assert read_lines(project.report / "last-complete/records.jsonl") == records
+
+
+@pytest.mark.parametrize("command", ["run", "plan", "score", "select", "annotate"])
+def test_every_command_on_a_suite_takes_the_shared_flags(project, command):
+    suite = project.write(backend={"price": {"input": 1, "output": 1}}, methods=["random"])
+    shared = "--backend main --only seed=0 --limit 2 --pool 9 --out o --cache c --max-cost 1 --yes"
+    for each in ("run", command):
+        assert cli(each, suite, *shared.split()).stdout
