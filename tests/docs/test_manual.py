@@ -5,6 +5,7 @@ import os
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -31,10 +32,11 @@ def any_answer(seen):
 
 
 class Reader:
-    """Follows one page from top to bottom, in an empty folder."""
+    """Follows one page from top to bottom, in a folder with only the suites."""
 
     def __init__(self, folder, mock):
         self.folder, self.mock, self.batches = folder, mock, BatchApi(mock)
+        shutil.copytree(ROOT / "suites", folder / "suites")
 
     def follow(self, language, file, text):
         text = text.replace("http://localhost:8000/v1", self.mock.url)
