@@ -24,7 +24,6 @@ __all__ = [
     "select",
     "selector",
 ]
-__version__ = "0.1.0"
 
 _MODULES = ("errors", "selection.registry", "selection.pool", "api")
 

@@ -7,10 +7,10 @@ import sys
 
 import click
 
-from harness import __version__
 from harness.cli import annotate, cache, inspect, running, start
 from harness.cli.terminal import say
 from harness.errors import HarnessError
+from harness.version import __version__
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import msgspec
 
-from harness import __version__
 from harness.engine.protocol.endpoint import Endpoint
 from harness.engine.settings import LOCAL_EMBEDDING_MODEL
 from harness.scoring.answers import matches
@@ -17,6 +16,7 @@ from harness.study.labels import label_in
 from harness.study.results import CellResult, Extractor, PoolFacts, PoolQuestion, Record
 from harness.study.study import Study
 from harness.study.teacher import Teacher
+from harness.version import __version__
 
 _MOST_PROBLEMS = 8
 _RESULT_SETTINGS = ("api", "max_tokens", "omit", "extra_body", "price")
