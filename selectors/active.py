@@ -25,7 +25,7 @@ async def active(
     disagreement: Annotated[int, Meta(ge=1)] | None = None,
     race: bool = True,
 ) -> list[int]:
-    """The k questions that the model is least sure of (Diao et al., 2023).
+    """Where the model's sampled answers agree least (Diao et al., 2023).
 
     For ablations, `rank = "least"` takes the surest, and `disagreement` only those with that many distinct answers.
     """

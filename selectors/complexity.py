@@ -5,7 +5,7 @@ from harness import HarnessError, Pool, selector
 
 @selector("complex")
 async def most_steps(pool: Pool, k: int) -> list[int]:
-    """The k with the most steps in their rationale (Fu et al., 2022)."""
+    """The longest rationales, counted in steps (Fu et al., 2022)."""
     steps = {position: label.steps for position, label in (await pool.labels()).items() if label.rationale}
     if len(steps) < k:
         raise HarnessError(
