@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from harness.api import Results, plan, run, score, select
+    from harness.data.dataset import Sampling
     from harness.errors import HarnessError
     from harness.selection.metrics import Metric
-    from harness.selection.pool import Pool, Sampling, Trials, ranked
+    from harness.selection.pool import Pool, Trials, ranked
     from harness.selection.registry import selector
 
 __all__ = [

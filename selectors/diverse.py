@@ -1,5 +1,6 @@
 """Demonstrations that cover the kinds of question in the pool."""
 
+from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
@@ -9,6 +10,8 @@ from harness import Pool, selector
 if TYPE_CHECKING:
     from harness.selection.geometry import Vectors
 
+Positive = Annotated[int, Meta(ge=1)]
+
 
 @selector("diverse")
 async def diverse(pool: Pool, k: int) -> list[int]:
@@ -16,14 +19,14 @@ async def diverse(pool: Pool, k: int) -> list[int]:
     return await pool.one_from_each(await pool.clusters(k), k)
 
 
-@selector("auto-cot", source="test", labels="llm", filter=(60, 5))
-async def auto_cot(pool: Pool, k: int) -> list[int]:
+@selector("auto-cot", source="test", labels="llm", filter=itemgetter("max_words", "max_steps"))
+async def auto_cot(pool: Pool, k: int, max_words: Positive = 60, max_steps: Positive = 5) -> list[int]:
     """`diverse` over the test questions, with short model labels and no gold answer (Zhang et al., 2022)."""
     return await diverse(pool, k)
 
 
 @selector("vote-k")
-async def vote_k(pool: Pool, k: int, neighbours: Annotated[int, Meta(ge=1)] = 150) -> list[int]:
+async def vote_k(pool: Pool, k: int, neighbours: Positive = 150) -> list[int]:
     """The questions most voted for by their neighbours, discounting voters already served (Su et al., 2022)."""
     return await pool.compute(_elect, pool.vectors, await pool.eligible(k), k, neighbours)
 

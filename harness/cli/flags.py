@@ -25,7 +25,7 @@ only = click.option(
     help="Only these cells: by dataset, method, labels, style, seed, backend, an option, or cell id. Repeatable.",
 )
 limit = click.option("--limit", type=click.IntRange(1), metavar="N", help="The first N test questions; the picks stay.")
-pool = click.option("--pool", type=click.IntRange(1), metavar="N", help="The size of every pool.")
+pool = click.option("--pool", type=click.IntRange(1), metavar="N", help="Training questions to choose from.")
 out = click.option("--out", type=PLACE, metavar="DIR", help="The report's folder.")
 cache = click.option("--cache", type=PLACE, metavar="DIR", help="The cache's folder; or set HARNESS_CACHE.")
 max_cost = click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="The most that this run may spend.")

@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 
 AnswerType = Literal["number", "choice", "yes_no", "text"]
 DecimalMark = Literal[".", ","]
+# What precedes a pool question that is put to the model: nothing, or the dataset's `demonstrations`.
+Sampling = Literal["zero-shot", "few-shot"]
 Positive = Annotated[int, Meta(ge=1)]
 
 
@@ -50,6 +52,7 @@ class DatasetSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     pool: Annotated[Positive, Meta(description="Training questions that methods choose from.")] = 1000
     validation: Annotated[Positive | None, Meta(description="Training rows held back to validate on.")] = None
     filter: Annotated[Filter | None, Meta(description="Limits on model-made labels.")] = None
+    labelling: Annotated[Sampling, Meta(description="`few-shot`: label behind `demonstrations`.")] = "zero-shot"
     borrow: Annotated[str | None, Meta(description="Another dataset, whose demonstrations this one uses.")] = None
     demonstrations: Annotated[str | None, Meta(description="File of your own demonstrations, for `manual`.")] = None
 

@@ -4,10 +4,11 @@ import random
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Protocol, TypeVar
 
 from msgspec import Meta
 
+from harness.data.dataset import Sampling
 from harness.errors import HarnessError
 from harness.selection import metrics
 from harness.selection.metrics import Answers, Metric
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 Trials = Annotated[int, Meta(ge=2, le=200)]
-# What precedes a question when it is sampled: nothing, or the dataset's `demonstrations`.
-Sampling = Literal["zero-shot", "few-shot"]
 
 
 class Label(NamedTuple):
@@ -35,11 +34,14 @@ class Label(NamedTuple):
 
 
 class Labeller(Protocol):
-    def candidates(self) -> list[int]:
-        """The positions that may be eligible, as far as can be told without a call."""
+    async def candidates(self) -> list[int]:
+        """The positions that may be eligible, as far as can be told without a call that might not be needed."""
 
     async def labels(self, positions: Sequence[int]) -> list[Label | None]:
         """Their labels; None where a question is not eligible."""
+
+    def passed_over(self) -> list[str]:
+        """How many have proved ineligible so far, in a phrase for each cause."""
 
 
 class Sampler(Protocol):
@@ -103,17 +105,27 @@ class Pool:
 
     async def first_eligible(self, order: Iterable[int], k: int) -> list[int]:
         """The first k eligible positions in `order`, labelling hardly more than those."""
-        return self._enough(await self._first(order, k), k)
+        (picks,) = await self._first_of_each([order], k)
+        return self._enough(picks, k)
 
-    async def _first(self, order: Iterable[int], k: int) -> list[int]:
-        candidates = filter(set(self._labeller.candidates()).__contains__, order)
-        picks: list[int] = []
+    async def _first_of_each(self, orders: Sequence[Iterable[int]], k: int) -> list[list[int]]:
+        """The searches go side by side, so that they wait for the model together."""
+        is_candidate = set(await self._labeller.candidates()).__contains__
+        queues = [filter(is_candidate, order) for order in orders]
+        picks: list[list[int]] = [[] for _ in orders]
         tried = 0
-        # Where few pass, the waves widen, so that a long search takes few of them.
-        while len(picks) < k and (wave := list(islice(candidates, max(k - len(picks), tried // 4)))):
-            picks += await self._passing(wave)
-            tried += len(wave)
-        return picks[:k]
+        while True:
+            # Where few pass, the waves widen, so that a long search takes few of them.
+            waves = [
+                list(islice(queue, max(k - len(found), tried // 4))) if len(found) < k else []
+                for queue, found in zip(queues, picks, strict=True)
+            ]
+            if not any(waves):
+                return [found[:k] for found in picks]
+            passing = set(await self._passing([position for wave in waves for position in wave]))
+            for found, wave in zip(picks, waves, strict=True):
+                found += filter(passing.__contains__, wave)
+            tried += max(map(len, waves))
 
     async def _passing(self, positions: list[int]) -> list[int]:
         labels = await self._labeller.labels(positions)
@@ -121,20 +133,18 @@ class Pool:
 
     def _enough(self, picks: list[int], k: int) -> list[int]:
         if len(picks) < k:
+            causes = self._labeller.passed_over()
             raise HarnessError(
                 f"only {len(picks)} of the pool's {len(self)} questions are eligible, and {k} are needed. "
-                "Raise `pool`, loosen `filter`, or lower `k`."
+                + (f"Passed over: {'; '.join(causes)}." if causes else "Raise `pool`, or lower `k`.")
             )
         return picks
 
     async def one_from_each(self, groups: Sequence[Sequence[int]], k: int) -> list[int]:
         """The first eligible position of each group. One with none gives its place to the next best of the others."""
-        candidates = set(self._labeller.candidates())
-        groups = [[position for position in group if position in candidates] for group in groups]
-        await self._passing([group[0] for group in groups if group])  # one wave for the likely picks
-        picks = [position for group in groups for position in await self._first(group, 1)]
+        picks = [position for found in await self._first_of_each(groups, 1) for position in found]
         if len(picks) < k:
-            ranks = zip_longest(*[(await self._first(group, k - len(picks) + 1))[1:] for group in groups])
+            ranks = zip_longest(*[found[1:] for found in await self._first_of_each(groups, k - len(picks) + 1)])
             picks += [position for rank in ranks for position in rank if position is not None]
         return self._enough(picks[:k], k)
 
@@ -153,11 +163,12 @@ class Pool:
         await self._sampler.start_race(trials, sampling)
         picks = await race(
             k,
-            self._labeller.candidates(),
+            await self._labeller.candidates(),
             trials,
             metrics.entropy if metric == "entropy" else metrics.disagreement,
             lambda counts: self._sampler.answers(counts, sampling),
             self._passing,
+            long_prompts=sampling == "few-shot",
         )
         return self._enough(picks, k)
 

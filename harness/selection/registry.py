@@ -48,7 +48,7 @@ class Selector:
     seeded: Callable[[Options], bool]
     check: Callable[[Options], str | None]
     labels: str | None
-    filter: tuple[int, int] | None
+    filter: Callable[[Options], tuple[int, int]] | None
 
     @cached_property
     def options(self) -> dict[str, Option]:
@@ -69,7 +69,7 @@ def selector(
     source: Source = "train",
     check: Callable[[Options], str | None] = lambda options: None,
     labels: str | None = None,
-    filter: tuple[int, int] | None = None,
+    filter: Callable[[Options], tuple[int, int]] | None = None,
 ) -> Callable[[Function], Function]:
     """Make `function(pool, k, **options)` the method `name`.
 
@@ -80,7 +80,7 @@ def selector(
         source: What the pool holds: training questions, test questions, or the user's own demonstrations.
         check: Given the options, says what is wrong with them. It runs before any call.
         labels: The only labelling that the method has.
-        filter: Its own limits on a model label's words and steps.
+        filter: Given the options, its own limits on a model label's words and steps.
     """
 
     def declare(function: Function) -> Function:

@@ -54,8 +54,8 @@ class Chooser:
 
     def _teacher(self, task: Task) -> Teacher:
         if (key := (task.teacher, task.pool)) not in self.teachers:
-            model = self._engine.model(task.teacher)
-            self.teachers[key] = Teacher(model, task.pool, batched=task.teacher in self._engine.batched)
+            model, batched = self._engine.model(task.teacher), task.teacher in self._engine.batched
+            self.teachers[key] = Teacher(model, task.pool, task.labelling, batched=batched)
         return self.teachers[key]
 
     async def _choose(self, task: Task, options: dict[str, Any]) -> Choice:

@@ -99,6 +99,8 @@ def provenance(study: Study, extractor: Extractor, *, embedded: bool) -> Iterato
         settings = {key: getattr(dataset.spec, key) for key in ("pool", "filter", "borrow", "validation")}
         if dataset.spec.file:
             settings |= {"test_size": dataset.spec.test_size, "split_seed": dataset.spec.split_seed}
+        if dataset.spec.labelling != "zero-shot":
+            settings["labelling"] = dataset.spec.labelling
         settings["pool"] = study.scope.pool or dataset.spec.pool
         yield f"Dataset {name}", msgspec.json.encode({k: v for k, v in settings.items() if v is not None}).decode()
         for file, checksum in dataset.checksums.items():

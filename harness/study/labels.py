@@ -1,6 +1,7 @@
 """The four labellings: where a demonstration's rationale and answer come from."""
 
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -39,12 +40,15 @@ class HumanLabels:
     def __init__(self, pool: Rows, annotations: Annotations) -> None:
         self._pool, self._annotations = pool, annotations
 
-    def candidates(self) -> list[int]:
+    async def candidates(self) -> list[int]:
         return list(range(len(self._pool.examples)))
 
     async def labels(self, positions: Sequence[int]) -> list[Label | None]:
         name, examples = self._pool.dataset.name, (self._pool.examples[position] for position in positions)
         return [Label(example.gold or "", self._annotations.rationale(name, example)) for example in examples]
+
+    def passed_over(self) -> list[str]:
+        return []
 
 
 class ModelLabels:
@@ -54,19 +58,22 @@ class ModelLabels:
         self._kind, self._teacher, self._limits, self._bill = kind, teacher, limits, bill
         self._pool = teacher.pool
         self._most_steps: float | None = limits.max_steps
+        # An unset limit is a figure of the whole pool, and a batch cannot afford a wave for each few labels.
+        self._labels_everyone = limits.max_steps is None or teacher.batched
         self._offers: dict[int, list[Label]] = {}
 
     @cached_property
     def _most_words(self) -> float:
         return self._limits.max_words or upper_fence(self._pool.words)
 
-    def candidates(self) -> list[int]:
+    async def candidates(self) -> list[int]:
+        if self._labels_everyone:
+            labels = await self.labels(range(len(self._pool.examples)))
+            return [position for position, label in enumerate(labels) if label]
         return [position for position, words in enumerate(self._pool.words) if words <= self._most_words]
 
     async def labels(self, positions: Sequence[int]) -> list[Label | None]:
-        # An unset limit is a figure of the whole pool, and a batch cannot afford a wave for each few labels.
-        whole = self._most_steps is None or self._teacher.batched
-        await self._fetch(range(len(self._pool.examples)) if whole else positions)
+        await self._fetch(range(len(self._pool.examples)) if self._labels_everyone else positions)
         if self._most_steps is None:
             self._most_steps = upper_fence([offers[0].steps for offers in self._offers.values() if offers])
         return [
@@ -75,6 +82,22 @@ class ModelLabels:
             else None
             for position in positions
         ]
+
+    def passed_over(self) -> list[str]:
+        causes = Counter(map(self._why_ineligible, range(len(self._pool.examples))))
+        return [f"{count:,} {cause}" for cause, count in causes.most_common() if cause]
+
+    def _why_ineligible(self, position: int) -> str | None:
+        if self._pool.words[position] > self._most_words:
+            return f"with over {int(self._most_words)} words (`max_words`)"
+        if (offers := self._offers.get(position)) is None:
+            return None
+        if not offers:
+            answer = "the right answer" if self._kind == "verified" else "a readable answer"
+            return f"where no finished reply had {answer} (try `labelling`, a `teacher`, or a larger `pool`)"
+        if self._most_steps is not None and all(label.steps > self._most_steps for label in offers):
+            return f"whose rationale has over {int(self._most_steps)} lines (`max_steps`)"
+        return None
 
     async def _fetch(self, positions: Sequence[int]) -> None:
         """Find each position's acceptable labels, best first."""
@@ -85,7 +108,7 @@ class ModelLabels:
             found = {position: self._acceptable(position, readings) for position, readings in single.items()}
             # The questions that the model gets wrong at first are the ones most worth showing, so it may try again.
             lacking = [position for position in lacking if not found[position]] if self._kind == "verified" else []
-        sampled = await self._bill.draw(self._teacher.samples(), dict.fromkeys(lacking, SAMPLES_A_LABEL), "labels")
+        sampled = await self._bill.draw(self._teacher.label_samples, dict.fromkeys(lacking, SAMPLES_A_LABEL), "labels")
         found |= {position: self._acceptable(position, readings) for position, readings in sampled.items()}
         self._offers |= found
 

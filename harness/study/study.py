@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from harness.data.dataset import Dataset, Example, Filter
+from harness.data.dataset import Dataset, Example, Filter, Sampling
 from harness.data.load import load_dataset
 from harness.data.settings import with_defaults
 from harness.engine.cache import cache_folder
@@ -36,7 +36,17 @@ class Task:
     # The test questions before `--limit` or `--question` narrowed them.
     every_test: Rows
     pool: Rows
-    filter: Filter
+
+    @property
+    def filter(self) -> Filter:
+        if own := self.selector.filter:
+            return Filter(*own(arguments(self.selector, self.cell.options)))
+        return self.pool.dataset.spec.filter or Filter()
+
+    @property
+    def labelling(self) -> Sampling:
+        """Auto-CoT's claim is to need no written demonstration, so test questions are always labelled zero-shot."""
+        return self.pool.dataset.spec.labelling if self.selector.source == "train" else "zero-shot"
 
     @property
     def teacher(self) -> str:
@@ -112,9 +122,7 @@ class Study:
             self._rows[key] = every if asked == every.examples else Rows(dataset, asked)
         if (pool_key := (selector.source, dataset.name, validating)) not in self._rows:
             self._rows[pool_key] = self._pool(selector, dataset, validating)
-        pool = self._rows[pool_key]
-        limits = Filter(*selector.filter) if selector.filter else pool.dataset.spec.filter or Filter()
-        task = Task(cell, selector, self._rows[key], self._rows["every", *key], pool, limits)
+        task = Task(cell, selector, self._rows[key], self._rows["every", *key], self._rows[pool_key])
         _check(task)
         return task
 
@@ -126,8 +134,7 @@ class Study:
             return Rows(dataset, [])
         if selector.source == "test":
             scored = self._scored(dataset, validating)
-            drawn = draw(scored, self.scope.pool or len(scored))
-            return Rows(dataset, [replace(example, gold=None, rationale=None) for example in drawn])
+            return Rows(dataset, [replace(example, gold=None, rationale=None) for example in scored])
 
         own = selector.source == "given" and dataset.given
         lender = dataset if own else self.datasets[self._lender(dataset.name)]
@@ -163,7 +170,9 @@ def _check(task: Task) -> None:
     cell, pool = task.cell, task.pool
     options = arguments(task.selector, cell.options)
     name, size = pool.dataset.name, len(pool.examples)
-    shows_given = (task.selector.source == "given" and cell.style == "cot") or options.get("sampling") == "few-shot"
+    labels_behind_given = task.labelling == "few-shot" and cell.labels != "human"
+    asks_behind_given = labels_behind_given or options.get("sampling") == "few-shot"
+    shows_given = asks_behind_given or (task.selector.source == "given" and cell.style == "cot")
     problem = None
     if task.selector.source == "given" and not size:
         problem = f"it needs `demonstrations` in [datasets.{name}]"
@@ -175,8 +184,10 @@ def _check(task: Task) -> None:
         problem = f"`{cell.labels}` labels need the pool's answers, which it lacks. Use `llm` or `voted` labels"
     elif options.get("metric") == "variance" and pool.dataset.answer_type != "number":
         problem = "the metric `variance` is for numeric answers only"
-    elif options.get("sampling") == "few-shot" and not pool.dataset.given:
-        problem = f"few-shot sampling needs `demonstrations` in [datasets.{name}]"
+    elif asks_behind_given and not pool.dataset.given:
+        problem = (
+            f"few-shot {'labelling' if labels_behind_given else 'sampling'} needs `demonstrations` in [datasets.{name}]"
+        )
     elif shows_given and (bare := [example.id for example in pool.dataset.given if not example.rationale]):
         problem = f"demonstration {bare[0]} has no rationale"
     if problem:

@@ -1,13 +1,13 @@
 """The model that labels a pool and is sampled on it."""
 
+from collections.abc import Callable
 from functools import cached_property
 
-from harness.data.dataset import Example
+from harness.data.dataset import Example, Sampling
 from harness.data.text import fold
 from harness.engine.model import Model
 from harness.engine.request import Prefix
 from harness.prompts import assistant_turn, demonstration, opening, system_message, user_turn
-from harness.selection.pool import Sampling
 from harness.study.draws import Draws
 from harness.study.pools import Rows, without
 
@@ -15,38 +15,38 @@ from harness.study.pools import Rows, without
 class Teacher:
     """Shared by every cell with this model and pool. `batched` means that each wave may take a day."""
 
-    def __init__(self, model: Model, pool: Rows, *, batched: bool) -> None:
+    def __init__(self, model: Model, pool: Rows, labelling: Sampling, *, batched: bool) -> None:
         self.model, self.pool, self.batched = model, pool, batched
         # The trials that some cell has drawn of every question. A race's samples are not such a draw.
         self.sampled_in_full: dict[Sampling, int] = {}
-        self._system = system_message(pool.dataset, "cot")
-        self._bare = Prefix(opening(self._system))
+        self._labelling = labelling
+        self._samples: dict[Sampling, Draws] = {}
 
     @cached_property
     def single(self) -> Draws:
-        """One zero-shot chain of thought a question."""
-        return Draws(self.model, self.pool, lambda example: self._bare, sampled=False)
+        """One unsampled chain of thought a question: its `llm` label."""
+        return Draws(self.model, self.pool, self._prefixes(self._labelling), sampled=False)
 
-    @cached_property
-    def _zero_shot(self) -> Draws:
-        return Draws(self.model, self.pool, lambda example: self._bare, sampled=True)
+    @property
+    def label_samples(self) -> Draws:
+        return self.samples(self._labelling)
 
-    @cached_property
-    def _few_shot(self) -> Draws:
+    def samples(self, sampling: Sampling) -> Draws:
+        if sampling not in self._samples:
+            self._samples[sampling] = Draws(self.model, self.pool, self._prefixes(sampling), sampled=True)
+        return self._samples[sampling]
+
+    def _prefixes(self, sampling: Sampling) -> Callable[[Example], Prefix]:
+        if sampling == "zero-shot":
+            bare = self._behind([])
+            return lambda example: bare
         given = self.pool.dataset.given
         shared, texts = self._behind(given), {fold(example.question) for example in given}
-
-        def prefix(example: Example) -> Prefix:
-            """A question that is itself among the demonstrations must not be shown its own answer."""
-            return self._behind(without(given, [example])) if fold(example.question) in texts else shared
-
-        return Draws(self.model, self.pool, prefix, sampled=True)
+        # A question that is itself among the demonstrations must not be shown its own answer.
+        return lambda example: self._behind(without(given, [example])) if fold(example.question) in texts else shared
 
     def _behind(self, examples: list[Example]) -> Prefix:
         shots = (
             demonstration(user_turn(each), assistant_turn(each.rationale, each.gold or "", "cot")) for each in examples
         )
-        return Prefix(opening(self._system, shots))
-
-    def samples(self, sampling: Sampling = "zero-shot") -> Draws:
-        return self._zero_shot if sampling == "zero-shot" else self._few_shot
+        return Prefix(opening(system_message(self.pool.dataset, "cot"), shots))

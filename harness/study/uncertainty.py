@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from anyio.lowlevel import checkpoint
 
+from harness.data.dataset import Sampling
 from harness.engine.request import Failure, Incomplete, Prefix, Request
 from harness.prompts import CONFIDENCE_GRADES, grading_system_message, grading_turn, opening
 from harness.scoring.answers import numbers_in
 from harness.selection import metrics
 from harness.selection.metrics import Answers, Metric
-from harness.selection.pool import Sampling
 from harness.study.draws import Bill
 from harness.study.grading import read_answer
 from harness.study.guesses import REPLY_TOKENS

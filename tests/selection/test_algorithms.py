@@ -25,8 +25,9 @@ def test_equal_entropies_tie_exactly():
     assert metrics.entropy("aaaabcde") == metrics.entropy("aabbccdd")
 
 
+@pytest.mark.parametrize("long_prompts", [False, True])
 @pytest.mark.parametrize("seed", range(300))
-def test_racing_equals_full_sampling(seed):
+def test_racing_equals_full_sampling(seed, long_prompts):
     chance = random.Random(seed)
     size, trials, k = chance.choice([1, 5, 70, 300]), chance.randint(2, 10), chance.randint(1, 12)
     metric = chance.choice([metrics.entropy, metrics.disagreement])
@@ -42,7 +43,7 @@ def test_racing_equals_full_sampling(seed):
         return [position for position in positions if position in eligible]
 
     in_full = sorted(eligible, key=lambda position: (-metric(answers[position]), position))[:k]
-    assert asyncio.run(race(k, range(size), trials, metric, draw, passing)) == in_full
+    assert asyncio.run(race(k, range(size), trials, metric, draw, passing, long_prompts=long_prompts)) == in_full
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -1,6 +1,8 @@
 """Each method on a case small enough to work out by hand."""
 
 import pytest
+from support.mock import right
+from support.project import sums
 
 import harness
 
@@ -55,6 +57,16 @@ def test_auto_cot_demonstrates_test_questions_with_short_model_labels(by_hand):
     picks = by_hand.picks("auto-cot", 3, [0], tests=GROUPS, labels={4: long, 7: "The answer is 99."})
     assert picks == [[1, 3, 7]] * 9
     assert by_hand.project.mock.requests[-1].shots[-1].endswith("The answer is 99.")
+
+
+def test_auto_cots_limits_are_its_options(by_hand):
+    long = "\n".join(["A step."] * 5 + ["The answer is 1."])
+    assert by_hand.picks("auto-cot", 3, [0], tests=GROUPS, labels={4: long}, max_steps=6)[0] == [1, 4, 7]
+
+
+def test_a_small_pool_leaves_auto_cot_every_test_question(project):
+    suite = project.write(methods=["auto-cot"])
+    assert harness.run(suite, pool=2, limit=1).cells[0]["demos"] == harness.run(suite).cells[0]["demos"]
 
 
 @pytest.mark.parametrize("race", [True, False])
@@ -154,3 +166,13 @@ def test_a_pool_that_cannot_give_k_says_so(project, mock):
     mock.script = lambda seen: UNREADABLE if seen.terms[0] > 1 else None
     (problem,) = project.run(methods=["random"], labels=["llm"]).problems
     assert "only 2 of the pool's 30 questions are eligible, and 3 are needed" in problem
+
+
+def test_a_shortage_of_labels_counts_each_cause(project, mock):
+    mock.script = lambda seen: ["The answer is 0.", "One.\nTwo.\n" + right(seen), None][min(seen.terms[0] // 3, 2)]
+    train = [*sums(7, 2000), {"question": "Tell me, at great length, what is 7 plus 2000?", "answer": 2007}]
+    dataset = {"filter": {"max_words": 6, "max_steps": 3}}
+    (problem,) = project.run(train=train, dataset=dataset, methods=["random"], labels=["verified"]).problems
+    assert "only 1 of the pool's 8" in problem
+    assert "3 where no finished reply had the right answer" in problem
+    assert "3 whose rationale has over 3 lines (`max_steps`); 1 with over 6 words (`max_words`)" in problem

@@ -151,6 +151,38 @@ def test_sampling_behind_given_demonstrations(project, mock):
     assert {seen.shots[0] for seen in pool_requests(mock)} == {"Q: What is 0 plus 3000?"}
 
 
+def test_a_race_behind_demonstrations_pays_for_the_prompt_about_once(project, mock):
+    # No question reaches the highest bound, so a sample at a time would take seven requests for each.
+    mock.script = unsure
+    project.rows("mine.jsonl", sums(2, 3000))
+    method = {"name": "active", "sampling": "few-shot", "trials": 10}
+    project.run(train=200, methods=[method], dataset={"demonstrations": "mine.jsonl"})
+    assert len(pool_requests(mock)) < 2.5 * 200
+    assert sum(seen.n for seen in pool_requests(mock)) < 10 * 200
+
+
+def test_a_race_spends_nothing_on_questions_known_to_have_no_label(project, mock):
+    mock.script = lambda seen: unsure(seen) if seen.terms[0] < 8 else "I cannot tell."
+    assert project.run(methods=["active"], labels=["llm"]).cells[0]["demos"] == ["4", "3", "2"]
+    assert {seen.terms[0] for seen in pool_requests(mock) if seen.sampled} == set(range(8))
+
+
+@pytest.mark.parametrize("labels", ["llm", "voted", "verified"])
+def test_labelling_behind_given_demonstrations(project, mock, labels):
+    mock.script = lambda seen: None if seen.shots else "I cannot tell."
+    project.rows("mine.jsonl", sums(2, 2000))
+    dataset = {"demonstrations": "mine.jsonl", "labelling": "few-shot"}
+    assert project.run(methods=["random"], labels=[labels], dataset=dataset).complete
+    assert all(seen.question not in seen.shots for seen in mock.requests)
+    assert "few-shot" in (project.report / "report.md").read_text().partition("Dataset sums")[2]
+
+
+def test_few_shot_labelling_needs_demonstrations_but_not_for_auto_cot(project, mock):
+    with pytest.raises(harness.HarnessError, match="few-shot labelling needs `demonstrations`"):
+        project.run(methods=["random"], labels=["llm"], dataset={"labelling": "few-shot"})
+    assert project.run(methods=["auto-cot", "random"], dataset={"labelling": "few-shot"}).complete
+
+
 def test_a_teacher_chooses_and_labels_for_another_model(project, mock, other_mock):
     other_mock.script = unsure
     backends = {
