@@ -67,9 +67,6 @@ class CompletionCall(Call):
         self._bytes = len(encoded)
         return encoded
 
-    def size(self) -> int:
-        return len(orjson.dumps(self.body()))
-
     def longest_output(self) -> int:
         return len(self.samples) * self.target.dialect.max_tokens
 

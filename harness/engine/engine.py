@@ -124,7 +124,7 @@ class Engine:
         estimate = Completion("", ESTIMATED, Usage(0, output))
         for call in calls:
             requests = len(call.split()) or 1
-            prompt = requests * call.size() // BYTES_A_TOKEN
+            prompt = requests * len(call.encode()) // BYTES_A_TOKEN
             demand.missing += requests - 1
             demand.input_tokens += prompt
             demand.output_tokens += output * len(call.samples)

@@ -2,7 +2,7 @@
 
 import asyncio
 import random
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from time import monotonic
 from typing import NamedTuple
@@ -17,14 +17,13 @@ from harness.engine.request import Failure
 from harness.engine.sending.budget import Budget
 from harness.engine.sending.call import BYTES_A_TOKEN, Call, Transport
 from harness.engine.sending.pacing import Pacer
+from harness.engine.sending.prognosis import Prognosis
 from harness.engine.sending.servers import Server, Servers
 from harness.engine.sending.window import Window
 from harness.engine.tally import Tally
 
 _MOST_FAULTS = 10
 _MOST_TIMEOUTS = 5
-_MOST_ALIKE_REJECTIONS = 32
-_SHORT_PATIENCE = 60.0  # for a server that has never worked, or whose errors are not those of a restart
 _POLL = 0.02
 _ABOUT_THE_CALL = (Kind.REJECTED, Kind.TOO_LONG, Kind.FILTERED, Kind.BAD_SETTING, Kind.OUT_OF_TOKENS)
 
@@ -61,6 +60,7 @@ class Lane:
         )
         self._budget, self._tally, self._tasks = budget, tally, tasks
         self._servers = Servers(endpoint.bases)
+        self._prognosis = Prognosis(endpoint, self._servers, tally)
         self._retries: deque[Call] = deque()
         self._urgent: deque[Call] = deque()
         self._ordinary: deque[Call] = deque()
@@ -68,10 +68,6 @@ class Lane:
         self._gate = anyio.Lock(fast_acquire=True)
         self._gated = self._workers = self._in_flight = 0
         self._tokens_a_byte = 1 / BYTES_A_TOKEN
-        self._contacted = self._succeeded = False
-        self._limited_since: float | None = None
-        self._last_fault = ""
-        self._rejections: Counter[str] = Counter()
 
     def submit(self, calls: Sequence[Call], *, urgent: bool = False) -> None:
         """Queue calls in this order, which keeps shared prefixes together. `urgent` ones have cells waiting."""
@@ -119,7 +115,8 @@ class Lane:
             return None
         now = monotonic()
         down_for = self._servers.down_for(now)
-        if down_for is not None and self._out_of_patience(down_for, bool(fresh)):
+        if down_for is not None and (cause := self._prognosis.during_outage(down_for, fresh_calls=bool(fresh))):
+            self._stop(cause)
             return None
         # In an outage, probe from the far end: it spares the retries, and a run of bad calls cannot pose as one.
         queue, end = (fresh, -1) if fresh and down_for is not None else (self._retries or fresh, 0)
@@ -190,7 +187,9 @@ class Lane:
         else:
             if usage is None:
                 self._budget.charge(None, call.price)
-            self._succeed(server)
+            server.succeeded()
+            self._prognosis.succeeded()
+            self._tally.done += 1
             self._window.observe(sent, monotonic(), self._in_flight)
             self._replace(call, rest)
         finally:
@@ -201,17 +200,11 @@ class Lane:
                 self._budget.unconfirmed += worst_cost or call.worst_cost(body)
 
     def _open(self, status: int, headers: Mapping[str, str], raw: bytes) -> dict[str, object]:
-        self._contacted = True
+        self._prognosis.contacted = True
         self._pacer.learn(headers)
         if status != 200:
             raise diagnose(status, headers, raw)
         return parse(raw)
-
-    def _succeed(self, server: Server) -> None:
-        server.succeeded()
-        self._succeeded, self._limited_since = True, None
-        self._tally.done += 1
-        self._tally.waits.pop(self._endpoint.name, None)
 
     def _replace(self, call: Call, rest: Sequence[Call]) -> None:
         self._tally.outstanding += len(rest) - 1
@@ -235,8 +228,9 @@ class Lane:
             return
         except Fault as unrecovered:
             fault = unrecovered
-        message = self._last_fault = self._endpoint.redact(fault.message)
-        if cause := self._fatal_cause(flight, fault, now):
+        cause = self._prognosis.after_fault(fault, call, flight.server, now)
+        message = self._prognosis.last_fault
+        if cause:
             self._stop(cause)
             self._give_up(call, self.stopped or Failure(cause))
         elif fault.kind in _ABOUT_THE_CALL:
@@ -258,43 +252,6 @@ class Lane:
             else:
                 self._rest(call, call.faults, fault.wait)
 
-    def _fatal_cause(self, flight: _Flight, fault: Fault, now: float) -> str | None:
-        """Why no further call can succeed, if this fault shows that."""
-        endpoint, message = self._endpoint, self._last_fault
-        match fault.kind:
-            case Kind.FATAL:
-                return message
-            case Kind.BAD_KEY if endpoint.entra and self._succeeded and flight.call.faults < 2:
-                endpoint.entra.expires = 0.0
-            case Kind.BAD_KEY:
-                fix = f"Check {endpoint.key_variable}" if endpoint.key else "Name a key's variable in `api_key_env`"
-                return f"access was refused ({message}). {'Check your Azure role' if endpoint.entra else fix}."
-            case Kind.NOT_FOUND if not self._succeeded:
-                hint = "" if "/v1" in flight.server.base or endpoint.api_version else "; it usually ends in /v1"
-                return f"nothing at {flight.server.base}{flight.call.route} ({message}). Check `base_url`{hint}."
-            case Kind.REJECTED if not self._succeeded and not self._tally.cached_of(endpoint.name):
-                self._rejections[message] += 1
-                if self._rejections[message] >= _MOST_ALIKE_REJECTIONS:
-                    return f"the server rejects every request ({message})."
-            case Kind.RATE_LIMITED:
-                self._limited_since = self._limited_since or now + (fault.wait or 0)
-                if now - self._limited_since > endpoint.backend.patience:
-                    return f"every request was rate-limited for {endpoint.backend.patience:g} s ({message})."
-        return None
-
-    def _out_of_patience(self, down_for: float, fresh_calls: bool) -> bool:
-        patience = self._endpoint.backend.patience
-        servers = self._servers.all
-        if not self._contacted and all(server.unreachable for server in servers):
-            if down_for > 0.5:
-                self._stop(f"{self._last_fault}. Check that the server is running, and `base_url`.")
-        elif fresh_calls or all(server.restarting for server in servers):
-            self._tally.waits[self._endpoint.name] = f"waiting for the server ({self._last_fault})"
-            coming_back = self._succeeded and any(server.restarting for server in servers)
-            if down_for > (patience if coming_back else min(patience, _SHORT_PATIENCE)):
-                self._stop(f"the server has been down for {down_for:.0f} s ({self._last_fault}). Run again later.")
-        return self.stopped is not None
-
     def _rest(self, call: Call, tries: int, asked: float | None) -> None:
         backoff = min(0.1 * 2 ** min(tries - 1, 6), 5.0) * random.uniform(0.5, 1.0)
         # A timer may fire a millisecond early, and the server's wait is a minimum.
@@ -309,7 +266,7 @@ class Lane:
     def _stop(self, cause: str) -> None:
         """A backend that never worked is a mistake to fix now. One that breaks later leaves the others to finish."""
         failure = Failure(f"backend {self._endpoint.name!r} stopped: {cause}")
-        (self.halt if self._succeeded else self._stop_all)(failure)
+        (self.halt if self._prognosis.has_worked else self._stop_all)(failure)
 
     def halt(self, failure: Failure) -> None:
         """Fail all that has not gone out. Replies on their way are still received, since they are paid for."""
