@@ -45,13 +45,25 @@ def user_turn(example: Example) -> str:
     return "Q: " + shown(example.question, example.choices)
 
 
+def without_opening(rationale: str) -> str:
+    """Models follow the form that they are shown, so a rationale may open as a demonstration does."""
+    return rationale.strip().removeprefix("A:").lstrip().removeprefix(STEP_BY_STEP).lstrip()
+
+
+def _bare(answer: str) -> str:
+    return answer.strip(" :*()$\"'").rstrip(".*)\"'").casefold()
+
+
+def _without_closing(rationale: str, answer: str) -> str:
+    steps, closing, stated = rationale.rpartition("The answer is")
+    return steps.rstrip("*").strip() if closing and _bare(stated) == _bare(answer) else rationale
+
+
 def assistant_turn(rationale: str | None, answer: str, style: Style) -> str:
     closing = f"The answer is {answer}."
     if style == "standard":
         return f"A: {closing}"
-    # Models follow the form that they are shown, so a label may already have its opening and closing.
-    steps = (rationale or "").strip().removeprefix("A:").lstrip().removeprefix(STEP_BY_STEP)
-    steps = steps.removesuffix(closing).strip()
+    steps = _without_closing(without_opening(rationale or ""), answer)
     return "\n".join(filter(None, (f"A: {STEP_BY_STEP}", steps, closing)))
 
 

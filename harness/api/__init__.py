@@ -1,8 +1,9 @@
 """The Python API. Each function does what the command of its name does, from a script or a notebook."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from harness.api.loop import wait_for
 from harness.api.operations import Results, ask_about, rescore, run_and_report
@@ -23,15 +24,28 @@ Place = str | Path
 Only = Mapping[str, object]
 
 
+def _plain(value: Any) -> Any:
+    """A value from NumPy or pandas as Python's own."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _listed(values: object) -> list[object]:
+    values = _plain(values)
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return list(map(_plain, values))
+    return [] if values is None else [values]
+
+
 def _scope(backends: str | Sequence[str], only: Only | None, limit: int | None, pool: int | None) -> Scope:
-    if only is not None and (not isinstance(only, Mapping) or any(each in ([], (), set()) for each in only.values())):
+    wanted = {key: _listed(values) for key, values in only.items()} if isinstance(only, Mapping) else {}
+    if (only is not None and not isinstance(only, Mapping)) or not all(wanted.values()):
         raise UsageError('`only` maps each key to a value or a list with some, as in {"method": ["random", "active"]}')
     conditions = [
         f"{key}={str(value).lower() if isinstance(value, bool) else value}"
-        for key, values in (only or {}).items()
-        for value in (values if isinstance(values, list | tuple | set | range) else [values])
+        for key, values in wanted.items()
+        for value in values
     ]
-    return Scope([backends] if isinstance(backends, str) else backends, conditions, limit, pool)
+    return Scope([str(spec) for spec in _listed(backends)], conditions, _plain(limit), _plain(pool))
 
 
 def run(
@@ -92,5 +106,6 @@ def select(
     max_cost: float | None = None,
 ) -> list[Message]:
     """One cell's prompt as chat messages, ending with `question` if there is one. Choosing may call the model."""
-    study = Study(load_suite(suite), _scope(backends, only, None, pool), cache, ask_about(question, choices))
+    asked = ask_about(question, [str(choice) for choice in _listed(choices)])
+    study = Study(load_suite(suite), _scope(backends, only, None, pool), cache, asked)
     return wait_for(partial(prompt_of, study, max_cost, Tally()))

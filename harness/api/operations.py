@@ -79,8 +79,8 @@ def ask_about(question: str | None, choices: Sequence[str]) -> Example | None:
         return None
     if any(not text.strip() or text != text.encode(errors="replace").decode() for text in (question, *choices)):
         raise UsageError("the question or a choice is empty, or is not valid UTF-8")
-    if len(choices) > len(ascii_uppercase):
-        raise UsageError(f"a question may have {len(ascii_uppercase)} choices at most")
+    if len(choices) == 1 or len(choices) > len(ascii_uppercase):
+        raise UsageError(f"a question with choices has 2 to {len(ascii_uppercase)} of them, each given apart")
     return Example("", question.strip(), None, choices=tuple(choice.strip() for choice in choices) or None)
 
 

@@ -63,32 +63,36 @@ def _take_file(study: "Study", file: Path) -> int:
 
     pools = {task.pool for task in study.tasks}
     written = list(read_worksheet(file, ((pool.dataset.name, each) for pool in pools for each in pool.examples)))
-    # An old file must not undo what was written since.
-    saved = study.annotations
-    written = [entry for entry in written if not saved.has_newer(entry[0], entry[1], file.stat().st_mtime)]
-    saved.add(written)
-    return len(written)
+    count = 0
+    for dataset in dict.fromkeys(dataset for dataset, _, _ in written):
+        own = [(example, rationale) for name, example, rationale in written if name == dataset]
+        for example, saved, other in study.annotations.save_imported(dataset, own):
+            count += saved
+            if other:
+                what = "replaced this rationale" if saved else "kept this later rationale, not the file's"
+                say(f"{dataset}, question {example.id}: {what}:\n{other}\n")
+    return count
 
 
 def _take_typed(study: "Study", items: list["Unannotated"], *, listening: bool) -> int:
-    """Each line is saved as it is entered, so an interrupt loses nothing."""
+    """Each line is saved as it is entered, so an interrupt loses nothing; but no prompt shows half a rationale."""
     from harness.study.worksheet import briefing
 
     written = 0
     for number, item in enumerate(items, start=1):
         say(f"[{number}/{len(items)}] {item.dataset}, question {item.example.id}\n{briefing(item)}")
         if listening and sys.stdin.isatty():
-            say("Its steps, then a line with only a full stop. That line alone skips it; Ctrl-D stops.", error=True)
-        steps: list[str] = []
-        while listening:
+            say("Its steps, then a line with only a full stop. With no steps, that skips it; Ctrl-D stops.", error=True)
+        save, steps, finished = partial(study.annotations.save_typed, item.dataset, item.example), item.draft, False
+        while listening and not finished:
             line = sys.stdin.buffer.readline().decode()
             listening = bool(line)
             # Not an empty line: a pasted second paragraph would become the next question's rationale.
-            if line.strip() == ".":
-                break
-            if line.strip():
-                steps.append(line.strip())
-                study.annotations.add([(item.dataset, item.example, "\n".join(steps))])
-        written += bool(steps)
+            finished = line.strip() == "." or (not listening and steps != item.draft)
+            if line.strip() and not finished:
+                save(steps := f"{steps}\n{line.strip()}".lstrip(), finished=False)
+        if finished and steps:
+            save(steps, finished=True)
+            written += 1
         say()
     return written

@@ -57,6 +57,7 @@ def init(
         suite.write(text.encode())
     kind = f"{len(facts.labels)} labels" if facts.labels else f"{facts.answer_type} answers"
     say(f"Wrote {out}: {facts.rows:,} rows with {kind}. Next: harness plan {shlex.quote(str(out))}")
+    say("Check the columns: " + "; ".join(f"{field} = {names}" for field, names in facts.used_columns.items()))
     if facts.unused_columns:
         say(f"No prompt will show these columns: {', '.join(facts.unused_columns)}")
 

@@ -49,10 +49,10 @@ class DatasetSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     decimal: Annotated[DecimalMark | None, Meta(description="Decimal mark of answers, where it is unclear.")] = None
     instruction: Annotated[str | None, Meta(description="The task, for the system message.")] = None
     k: Annotated[Annotated[int, Meta(ge=1, le=1000)] | None, Meta(description="Demonstrations a prompt.")] = None
-    pool: Annotated[Positive, Meta(description="Training questions that methods choose from.")] = 1000
+    pool: Annotated[Positive | None, Meta(description="Training questions to choose from. Unset: 1,000.")] = None
     validation: Annotated[Positive | None, Meta(description="Training rows held back to validate on.")] = None
     filter: Annotated[Filter | None, Meta(description="Limits on model-made labels.")] = None
-    labelling: Annotated[Sampling, Meta(description="`few-shot`: label behind `demonstrations`.")] = "zero-shot"
+    labelling: Annotated[Sampling | None, Meta(description="`few-shot`: label behind `demonstrations`.")] = None
     borrow: Annotated[str | None, Meta(description="Another dataset, whose demonstrations this one uses.")] = None
     demonstrations: Annotated[str | None, Meta(description="File of your own demonstrations, for `manual`.")] = None
 

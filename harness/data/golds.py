@@ -12,6 +12,7 @@ from harness.errors import UsageError, unknown
 
 _YES_NO = {"yes": "yes", "true": "yes", "y": "yes", "no": "no", "false": "no", "n": "no"}
 _BITS = {"1": "yes", "0": "no"}
+_MOST_WORDS_IN_AN_ANSWER = 20
 _LEADING_ZERO = re.compile(r"0\d+")
 _NUMBER_WITH_UNIT = re.compile(r"\D{0,4}\d[\d.,]* ?[^\d\s]{1,12}|\([^a-z]*\d[^a-z]*\)|[\d.,]+-")
 
@@ -53,7 +54,18 @@ def infer_answer_type(file: QuestionFile) -> AnswerType:
             measures[0],
             f'{measures[0].answer!r} may be meant as a number. Write the number alone, or set answer_type = "text".',
         )
+    worked = [question for question in questions if _is_worked(question.answer)]
+    if 2 * len(worked) > len(questions):
+        raise file.error(
+            worked[0],
+            f"the answer {quote(worked[0].answer)} looks like a worked solution, which no reply would match word for "
+            'word. Put the final answers in a column of their own, or set answer_type = "text".',
+        )
     return "text"
+
+
+def _is_worked(answer: str) -> bool:
+    return "\n" in answer or "\\boxed" in answer or len(answer.split()) > _MOST_WORDS_IN_AN_ANSWER
 
 
 def _all_or_few(file: QuestionFile, fits: Callable[[str], object], kind: str, answer_type: AnswerType) -> bool:

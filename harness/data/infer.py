@@ -1,13 +1,15 @@
 """What `harness init` needs to know about a file to write a suite for it."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import takewhile
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Literal
 
-from harness.data.columns import FIELDS, Columns, check_columns, expected_keys, missing_column, names_of
+from harness.data.columns import FIELDS, Columns, check_columns, expected_keys, find_columns, missing_column, names_of
 from harness.data.dataset import AnswerType, DecimalMark
 from harness.data.files import read_table
 from harness.data.golds import are_option_letters, infer_answer_type, is_number, make_examples, yes_or_no
@@ -21,17 +23,21 @@ MAX_LABELS = 100
 _USUAL_NAMES = {
     "question": ["question", "questions problem query prompt questiontext", "input text sentence review message"],
     "answer": [
-        "answer",
-        "answers correctanswer finalanswer answerkey correct gold groundtruth",
-        "label target output expected expectedoutput",
+        "answer answers correctanswer rightanswer trueanswer finalanswer answerkey expected expectedanswer "
+        "expectedoutput gold goldanswer goldlabel groundtruth referenceanswer",
+        "label target output correct",
         "class category intent sentiment result response completion solution",
     ],
     "rationale": ["rationale", "solution explanation reasoning steps chainofthought cot"],
     "choices": ["choices", "options answerchoices"],
 }
+# "Model answer" may be the right one or a model's, so such a column is a rival to any other, and never a guess.
+_MAY_HOLD_ANSWERS = re.compile(r".*answers?|(expected|gold|groundtruth).*")
+_CLASS_COLUMNS = {"label", "goldlabel", "class", "category", "intent", "sentiment"}
+_OPTION_WORDS = ("option", "choice", "answer")
 _OPTION_COLUMNS = [
-    *([prefix + letter for letter in ascii_lowercase] for prefix in ("", "option", "choice")),
-    *([f"{prefix}{number}" for number in range(first, 27)] for prefix in ("option", "choice") for first in (0, 1)),
+    *([prefix + letter for letter in ascii_lowercase] for prefix in ("", *_OPTION_WORDS)),
+    *([f"{prefix}{number}" for number in range(first, 27)] for prefix in _OPTION_WORDS for first in (0, 1)),
 ]
 
 
@@ -44,6 +50,8 @@ class FileFacts:
     # The dataset's `choices`, where it is a classification.
     labels: tuple[str, ...] | None
     rationales: Literal["every", "some", "none"]
+    # Each of our fields that the file has, with its column's name.
+    used_columns: dict[str, str]
     # Columns that no prompt will show, which the user should know of if one holds a question's context.
     unused_columns: tuple[str, ...]
 
@@ -64,15 +72,19 @@ def describe_file(
     table = read_table(path, expected_keys(chosen) | usual, encoding, sheet)
     mapping = _guess_columns(table, chosen)
     file = read_questions(table, mapping, {"question", "answer", *chosen})
-    labels = _labels(file) if answer_type in (None, "text") else None
+    numbers_are_labels = answer_type == "text" or column_key(names_of("answer", mapping)[0]) in _CLASS_COLUMNS
+    labels = _labels(file, numbers_are_labels) if answer_type in (None, "text") else None
+    if labels and not answer_type:
+        _check_spelling(file)
     answer_type = answer_type or ("text" if labels else infer_answer_type(file))
     examples = make_examples(file, answer_type, labels, decimal)
     explained = sum(example.rationale is not None for example in examples)
     rationales: Literal["every", "some", "none"]
     rationales = "every" if explained == len(examples) else "some" if explained else "none"
-    used = {column_key(name) for field in FIELDS for name in names_of(field, mapping)}
-    unused = tuple(name for key, name in table.names.items() if key not in used)
-    return FileFacts(len(examples), mapping, answer_type, labels, rationales, unused)
+    found = find_columns(table, mapping, ())
+    used = {field: ", ".join(table.names[key] for key in keys) for field, keys in found.items()}
+    unused = tuple(name for key, name in table.names.items() if not any(key in keys for keys in found.values()))
+    return FileFacts(len(examples), mapping, answer_type, labels, rationales, used, unused)
 
 
 def _guess_columns(table: Table, chosen: Columns) -> dict[str, str | list[str]]:
@@ -82,6 +94,11 @@ def _guess_columns(table: Table, chosen: Columns) -> dict[str, str | list[str]]:
             continue
         taken = {column_key(name) for other in mapping for name in names_of(other, mapping)}
         found = _usual_columns(table, field, taken)
+        if field == "answer" and found:
+            rivals = (
+                name for key, name in table.names.items() if _MAY_HOLD_ANSWERS.fullmatch(key) and key not in taken
+            )
+            found = list(dict.fromkeys([*found, *rivals]))
         if len(found) > 1:
             raise missing_column(table, field, f"both {found[0]!r} and {found[1]!r} could hold the {field}")
         if found:
@@ -110,7 +127,7 @@ def _option_columns(table: Table, taken: set[str]) -> list[str]:
     return []
 
 
-def _labels(file: QuestionFile) -> tuple[str, ...] | None:
+def _labels(file: QuestionFile, numbers_are_labels: bool) -> tuple[str, ...] | None:
     """The answers, each in its commonest spelling, if they are a small set of texts that are used again and again."""
     spelling: dict[str, str] = {}
     for answer, _ in Counter(question.answer for question in file.questions).most_common():
@@ -118,8 +135,20 @@ def _labels(file: QuestionFile) -> tuple[str, ...] | None:
     if file.questions[0].choices or not 2 <= len(spelling) <= min(MAX_LABELS, len(file.questions) // 3):
         return None
     # Many numbers are arithmetic, even with a slip among them; 0 and 1 alone are labels.
-    if spelling.keys() != {"0", "1"} and 2 * sum(map(is_number, spelling)) >= len(spelling):
+    if not numbers_are_labels and spelling.keys() != {"0", "1"} and 2 * sum(map(is_number, spelling)) >= len(spelling):
         return None
     if all(map(yes_or_no, spelling)) or are_option_letters(spelling):
         return None
     return tuple(spelling[key] for key in sorted(spelling))
+
+
+def _check_spelling(file: QuestionFile) -> None:
+    """A typing slip must not become a class of its own, which every prompt would offer."""
+    counts = Counter(fold(question.answer) for question in file.questions)
+    for label, count in counts.items():
+        commoner = [other for other, uses in counts.items() if uses >= 5 * count]
+        if label.isalpha() and (meant := get_close_matches(label, commoner, 1, 0.66 if len(label) < 5 else 0.8)):
+            slip = next(question for question in file.questions if fold(question.answer) == label)
+            raise file.error(
+                slip, f'{slip.answer!r} is rare, and close to {meant[0]!r}. Correct it, or set answer_type = "text".'
+            )

@@ -12,11 +12,11 @@ from harness.data.dataset import AnswerType, Dataset, DatasetSpec, Example
 from harness.data.download import Pinned
 from harness.data.files import read_table
 from harness.data.golds import infer_answer_type, make_examples
+from harness.data.identity import identity
 from harness.data.questions import QuestionFile, read_questions
 from harness.data.settings import check_spec, leak, locate, with_defaults
 from harness.data.split import split
 from harness.data.table import Table
-from harness.data.text import fold
 from harness.errors import UsageError
 
 GIVEN_PREFIX = "given-"
@@ -83,10 +83,10 @@ class _Loader:
         file = read_questions(table, own_names_where_absent(table, self.spec.columns), ("question", "answer"))
         examples = make_examples(file, answer_type, self.spec.choices, self.spec.decimal)
         given = [replace(example, id=GIVEN_PREFIX + example.id) for example in examples]
-        asked = {_identity(example): example.id for example in test}
+        asked = {identity(example): example.id for example in test}
         training_ids = {example.id for example in train}
         for question, example in zip(file.questions, given, strict=True):
-            if test_id := asked.get(_identity(example)):
+            if test_id := asked.get(identity(example)):
                 raise file.error(question, f"this is test question {test_id}, so its prompt would show its answer.")
             if example.id in training_ids:
                 raise file.error(question, f"its id, {example.id!r}, is also a training row's. Change one of them.")
@@ -105,7 +105,3 @@ class _Loader:
         table = read_table(locate(self.folder, source), expected_keys(spec.columns), spec.encoding, spec.sheet)
         self.checksums[source] = table.checksum
         return table
-
-
-def _identity(example: Example) -> tuple[str, frozenset[str]]:
-    return fold(example.question), frozenset(map(fold, example.choices or ()))

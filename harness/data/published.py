@@ -1,6 +1,5 @@
 """The built-in datasets' files, each in the format that it was published in."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Annotated, Literal, TypeVar
 
@@ -9,12 +8,11 @@ from msgspec import DecodeError, Meta, Struct, json
 from harness.data.dataset import Example
 from harness.data.numerals import plain_number, read_number
 from harness.data.options import without_letters
+from harness.data.solutions import split_solution
 
 Parser = Callable[[bytes], list[Example]]
 Row = TypeVar("Row")
 Letter = Literal["A", "B", "C", "D", "E"]
-
-_CALCULATOR_MARK = re.compile(r"<<[^<>]*>>")
 
 
 class _QuestionAndAnswer(Struct, gc=False):
@@ -93,9 +91,8 @@ def _number(text: str, place: int) -> str:
 def gsm8k(data: bytes) -> list[Example]:
     examples = []
     for place, row in enumerate(_lines(data, _QuestionAndAnswer)):
-        steps, _, gold = row.answer.rpartition("####")
-        rationale = _CALCULATOR_MARK.sub("", steps).strip()
-        examples.append(Example(str(place), row.question.strip(), _number(gold, place), rationale or None))
+        rationale, gold = split_solution(row.answer) or (None, row.answer)
+        examples.append(Example(str(place), row.question.strip(), _number(gold, place), rationale))
     return examples
 
 

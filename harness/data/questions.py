@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from harness.data.columns import Columns, find_columns
 from harness.data.options import read_options
+from harness.data.solutions import split_solution
 from harness.data.table import Row, Table
 from harness.data.text import cell_text, fold, is_blank
 from harness.errors import UsageError
@@ -70,12 +71,15 @@ def _question(table: Table, row: Row, place: int, keys: dict[str, list[str]]) ->
             names = ", ".join(repr(table.names[key]) for key in keys[field])
             raise table.error(row.number, f"column {names} {error}.") from error
 
+    text, answer = read("question", _filled_text) or "", read("answer", _filled_text) or ""
+    solution = split_solution(answer)
+    steps, answer = solution or (None, answer)
     return Question(
         row.number,
-        text=read("question", _filled_text) or "",
-        answer=read("answer", _filled_text) or "",
-        numeric=not isinstance(_cell(row, keys.get("answer")), str),
-        rationale=read("rationale", _rationale),
+        text=text,
+        answer=answer,
+        numeric=bool(solution) or not isinstance(_cell(row, keys.get("answer")), str),
+        rationale=read("rationale", _rationale) or steps,
         choices=read("choices", read_options),
         id=read("id", _filled_text) or str(place),
     )
@@ -92,6 +96,8 @@ def _filled_text(cell: object) -> str:
 
 def _rationale(cell: object) -> str | None:
     text = "\n".join(map(cell_text, cell)).strip() if isinstance(cell, list) else cell_text(cell)
+    if solution := split_solution(text):
+        return solution[0]
     return None if text.lower() in _NO_RATIONALE else text
 
 

@@ -8,11 +8,12 @@ from msgspec.structs import asdict, replace
 
 from harness.data.builtin import BUILT_IN
 from harness.data.columns import check_columns
-from harness.data.dataset import DatasetSpec
+from harness.data.dataset import DatasetSpec, Filter
 from harness.data.text import fold
 from harness.errors import UsageError, unknown
 
 DEFAULT_K = 4
+DEFAULT_POOL = 1000
 
 
 def is_built_in(name: str, spec: DatasetSpec) -> bool:
@@ -36,18 +37,31 @@ def with_defaults(name: str, spec: DatasetSpec) -> DatasetSpec:
     if not is_built_in(name, spec):
         return replace(spec, k=spec.k or DEFAULT_K)
     defaults = BUILT_IN[name].spec
-    limits = spec.filter or defaults.filter
-    if spec.filter and defaults.filter:
-        limits = replace(defaults.filter, **{key: value for key, value in asdict(spec.filter).items() if value})
     return replace(
         spec,
         answer_type=defaults.answer_type,
         instruction=defaults.instruction if spec.instruction is None else spec.instruction,
         k=spec.k or defaults.k,
-        filter=limits,
+        filter=_merged(spec.filter, defaults.filter),
         # Training rows of the user's own take the place of borrowed ones.
         borrow=spec.borrow or (None if spec.train else defaults.borrow),
     )
+
+
+def as_lent(lender: DatasetSpec, borrower: DatasetSpec) -> DatasetSpec:
+    """The lender's settings, but for those about the pool that the borrower has of its own."""
+    return replace(
+        lender,
+        pool=borrower.pool or lender.pool,
+        filter=_merged(borrower.filter, lender.filter),
+        labelling=borrower.labelling or lender.labelling,
+    )
+
+
+def _merged(own: Filter | None, inherited: Filter | None) -> Filter | None:
+    if own and inherited:
+        return replace(inherited, **{key: value for key, value in asdict(own).items() if value})
+    return own or inherited
 
 
 def leak(key: str) -> str:

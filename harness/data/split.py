@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 
 from harness.data.dataset import Example
+from harness.data.identity import identity, shared_stems
 from harness.data.text import fold
 
 
@@ -16,7 +17,13 @@ def split(examples: list[Example], test_size: int | float, seed: int) -> tuple[l
     wanted = test_size if isinstance(test_size, int) else max(1, round(test_size * len(examples)))
     if wanted >= len(examples):
         raise ValueError(f"test_size = {test_size} leaves none of its {len(examples)} rows to train on")
-    hashes = [hashlib.sha256(f"{seed}\n{fold(example.question)}".encode()).digest() for example in examples]
+    shared = shared_stems(examples)
+
+    def text(example: Example) -> str:
+        stem = fold(example.question)
+        return "\n".join([stem, *sorted(identity(example)[1])]) if stem in shared else stem
+
+    hashes = [hashlib.sha256(f"{seed}\n{text(example)}".encode()).digest() for example in examples]
     drawn = set()
     for digest, copies in sorted(Counter(hashes).items()):
         if copies <= wanted:

@@ -22,6 +22,10 @@ Result = TypeVar("Result")
 Trials = Annotated[int, Meta(ge=2, le=200)]
 
 
+class TooFewEligible(HarnessError):
+    """The pool cannot give as many demonstrations as a prompt needs."""
+
+
 class Label(NamedTuple):
     """A demonstration's answer and reasoning. A human label may still lack its rationale."""
 
@@ -105,8 +109,9 @@ class Pool:
 
     async def first_eligible(self, order: Iterable[int], k: int) -> list[int]:
         """The first k eligible positions in `order`, labelling hardly more than those."""
+        order = list(order)
         (picks,) = await self._first_of_each([order], k)
-        return self._enough(picks, k)
+        return self._enough(picks, k, left_out=len(self) - len(order))
 
     async def _first_of_each(self, orders: Sequence[Iterable[int]], k: int) -> list[list[int]]:
         """The searches go side by side, so that they wait for the model together."""
@@ -131,12 +136,14 @@ class Pool:
         labels = await self._labeller.labels(positions)
         return [position for position, label in zip(positions, labels, strict=True) if label]
 
-    def _enough(self, picks: list[int], k: int) -> list[int]:
+    def _enough(self, picks: list[int], k: int, left_out: int = 0) -> list[int]:
         if len(picks) < k:
-            causes = self._labeller.passed_over()
-            raise HarnessError(
-                f"only {len(picks)} of the pool's {len(self)} questions are eligible, and {k} are needed. "
-                + (f"Passed over: {'; '.join(causes)}." if causes else "Raise `pool`, or lower `k`.")
+            causes = [f"{left_out:,} that the method's options rule out"] * (
+                left_out > 0
+            ) + self._labeller.passed_over()
+            raise TooFewEligible(
+                f"only {len(picks)} of the pool's {len(self)} questions are eligible, and {k} are needed."
+                + (f" Passed over: {'; '.join(causes)}." if causes else "")
             )
         return picks
 

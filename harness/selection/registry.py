@@ -10,16 +10,18 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
+from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_type_hints
 
 import msgspec
 
-from harness.errors import UsageError
+from harness.errors import UsageError, unknown
 from harness.storage import shipped
 from harness.validation import type_in_words
 
 Source = Literal["train", "test", "given", "none"]
+Labelling = Literal["human", "llm", "voted", "verified"]
 Options = Mapping[str, Any]
+Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Grid keys and record fields, which an option of the same name would be confused with.
@@ -47,7 +49,7 @@ class Selector:
     source: Source
     seeded: Callable[[Options], bool]
     check: Callable[[Options], str | None]
-    labels: str | None
+    labels: Labelling | None
     filter: Callable[[Options], tuple[int, int]] | None
 
     @cached_property
@@ -68,7 +70,7 @@ def selector(
     seeded: bool | Callable[[Options], bool] = False,
     source: Source = "train",
     check: Callable[[Options], str | None] = lambda options: None,
-    labels: str | None = None,
+    labels: Labelling | None = None,
     filter: Callable[[Options], tuple[int, int]] | None = None,
 ) -> Callable[[Function], Function]:
     """Make `function(pool, k, **options)` the method `name`.
@@ -84,12 +86,32 @@ def selector(
     """
 
     def declare(function: Function) -> Function:
+        for what, given, known in (("source", source, Source), ("labels", labels or "human", Labelling)):
+            if given not in get_args(known):
+                raise ValueError(unknown(what, given, get_args(known)))
+        for parameter in inspect.signature(function).parameters.values():
+            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+                raise TypeError(f"a selector names each of its options, so it cannot take {parameter}")
         if (declared := _declared.get()) is not None:
             draws = seeded if callable(seeded) else lambda options: seeded
-            declared.append(Selector(name, function, source, draws, check, labels, filter))
+            limits = filter and _blamed(filter, "filter", function)
+            guarded = _blamed(draws, "seeded", function), _blamed(check, "check", function)
+            declared.append(Selector(name, function, source, *guarded, labels, limits))
         return function
 
     return declare
+
+
+def _blamed(hook: Callable[[Options], Result], role: str, function: Callable[..., Any]) -> Callable[[Options], Result]:
+    """The hook, with its faults reported as mistakes in the selector's file."""
+
+    def call(options: Options) -> Result:
+        try:
+            return hook(options)
+        except Exception as error:
+            raise UsageError(f"`{role}` failed in {where_raised(error, function.__code__.co_filename)}") from error
+
+    return call
 
 
 def where_raised(error: BaseException, file: str) -> str:

@@ -1,12 +1,16 @@
 """Rationales that the user has written: `annotations/DATASET.jsonl`, one a line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from harness.data.dataset import Example
+from harness.engine.cache import fingerprint
 from harness.errors import UsageError
 from harness.prompts import shown
 from harness.storage import replacing
@@ -19,6 +23,17 @@ class _Line(msgspec.Struct, kw_only=True):
     id: str = ""
     question: str
     rationale: str
+    unfinished: bool | UnsetType = UNSET
+    # A hash of the rationale as a worksheet last gave it.
+    imported: str | UnsetType = UNSET
+
+
+class Imported(NamedTuple):
+    """What became of a rationale in a worksheet. `other` is a different one that was already stored."""
+
+    example: Example
+    saved: bool
+    other: str | None
 
 
 def _identity(question: str) -> str:
@@ -57,24 +72,47 @@ class Annotations:
             self._loaded[dataset] = self._read(dataset)
         return self._loaded[dataset]
 
-    def rationale(self, dataset: str, example: Example) -> str | None:
-        """The user's rationale for this question, or else the dataset's own."""
+    def _line(self, dataset: str, example: Example) -> _Line | None:
         lines = self.load(dataset)
-        line = lines.get(_identity(shown(example.question, example.choices))) if lines else None
-        return (line and line.rationale.strip()) or example.rationale
+        return lines.get(_identity(shown(example.question, example.choices))) if lines else None
 
-    def has_newer(self, dataset: str, example: Example, than: float) -> bool:
-        """Whether this question has a rationale, in a file that was changed after that time."""
-        known = _identity(shown(example.question, example.choices)) in self.load(dataset)
-        return known and self.path(dataset).stat().st_mtime > than
+    def rationale(self, dataset: str, example: Example) -> str | None:
+        """The user's finished rationale for this question, or else the dataset's own."""
+        line = self._line(dataset, example)
+        return (line.rationale.strip() if line and not line.unfinished else None) or example.rationale
 
-    def add(self, written: Sequence[tuple[str, Example, str]]) -> None:
-        """Save rationales at once. Each file is read again first, in case another terminal has added to it."""
-        changed = {dataset: self._read(dataset) for dataset in {dataset for dataset, _, _ in written}}
-        for dataset, example, rationale in written:
+    def draft(self, dataset: str, example: Example) -> str:
+        """What was typed for this question before an interrupt."""
+        line = self._line(dataset, example)
+        return line.rationale if line and line.unfinished else ""
+
+    def save_typed(self, dataset: str, example: Example, rationale: str, *, finished: bool) -> None:
+        with self._editing(dataset) as lines:
             question = shown(example.question, example.choices)
-            changed[dataset][_identity(question)] = _Line(id=example.id, question=question, rationale=rationale)
-        for dataset, lines in changed.items():
-            with replacing(self.path(dataset)) as file:
-                file.write(msgspec.json.Encoder().encode_lines(lines.values()))
-        self._loaded |= changed
+            unfinished = UNSET if finished else True
+            lines[_identity(question)] = _Line(
+                id=example.id, question=question, rationale=rationale, unfinished=unfinished
+            )
+
+    def save_imported(self, dataset: str, written: Sequence[tuple[Example, str]]) -> list[Imported]:
+        """Save a worksheet's rationales, but for those that it gave last time, which must not undo a later edit."""
+        outcomes = []
+        with self._editing(dataset) as lines:
+            for example, rationale in written:
+                question, mark = shown(example.question, example.choices), fingerprint(rationale)[:12]
+                old = lines.get(_identity(question))
+                if saved := old is None or old.imported != mark:
+                    line = _Line(id=example.id, question=question, rationale=rationale, imported=mark)
+                    lines[_identity(question)] = line
+                differing = old.rationale if old and not old.unfinished and old.rationale != rationale else None
+                outcomes.append(Imported(example, saved, differing))
+        return outcomes
+
+    @contextmanager
+    def _editing(self, dataset: str) -> Iterator[dict[str, _Line]]:
+        """The file is read again first, in case another terminal has added to it."""
+        lines = self._read(dataset)
+        yield lines
+        with replacing(self.path(dataset)) as file:
+            file.write(msgspec.json.Encoder().encode_lines(lines.values()))
+        self._loaded[dataset] = lines

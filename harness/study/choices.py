@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import anyio
 
 from harness.data.dataset import Example
+from harness.data.identity import without
 from harness.engine.request import Incomplete, Message
 from harness.engine.tally import Tally
 from harness.errors import HarnessError, UsageError
 from harness.prompts import user_turn
 from harness.study.choosing import Choice, Chooser
-from harness.study.pools import Rows, without
+from harness.study.pools import Rows
 from harness.study.prompting import Prompts, lacking_rationales
 from harness.study.running import Delivery, check_ready
 from harness.study.session import session
@@ -28,6 +29,7 @@ class Unannotated:
     dataset: str
     example: Example
     model_answers: Counter[str | None]
+    draft: str
 
 
 def only_task(study: Study) -> Task:
@@ -55,7 +57,8 @@ async def prompt_of(study: Study, max_cost: float | None, tally: Tally) -> list[
                     raise UsageError(
                         "that question is one of this cell's demonstrations, so its prompt would answer it."
                     )
-                task = replace(task, pool=Rows(task.pool.dataset, without(task.pool.examples, [study.question])))
+                others = without(task.pool.examples, [study.question], task.tests.dataset.test)
+                task = replace(task, pool=Rows(task.pool.dataset, others))
                 choice = await chooser.choose(task)
         if choice.by_question and not study.question:
             raise UsageError(f"{task.cell.method!r} chooses for each question. Give one with --question TEXT.")
@@ -68,7 +71,7 @@ async def prompt_of(study: Study, max_cost: float | None, tally: Tally) -> list[
 def _shows(task: Task, choice: Choice, question: Example) -> bool:
     """Whether the prompt would give away the gold answer of this question."""
     shown = [example for position in choice.picks[0] if (example := task.pool.examples[position]).gold is not None]
-    return len(without(shown, [question])) < len(shown)
+    return len(without(shown, [question], task.tests.dataset.test)) < len(shown)
 
 
 async def unannotated(study: Study) -> tuple[list[Unannotated], list[str]]:
@@ -91,5 +94,5 @@ async def unannotated(study: Study) -> tuple[list[Unannotated], list[str]]:
             name, example = task.pool.dataset.name, task.pool.examples[position]
             answers = Counter(choices[task.cell.id].sampled.get(position, ()))
             if (name, example.id) not in found or answers.total() > found[name, example.id].model_answers.total():
-                found[name, example.id] = Unannotated(name, example, answers)
+                found[name, example.id] = Unannotated(name, example, answers, study.annotations.draft(name, example))
     return list(found.values()), [task.cell.id for task in tasks if task.cell.id not in choices]

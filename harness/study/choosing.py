@@ -14,7 +14,7 @@ from harness.engine.request import Incomplete, Usage
 from harness.errors import HarnessError
 from harness.selection.metrics import Answers
 from harness.selection.once import Once
-from harness.selection.pool import Label, Labeller, Pool
+from harness.selection.pool import Label, Labeller, Pool, TooFewEligible
 from harness.selection.registry import where_raised
 from harness.selection.space import Space
 from harness.study.draws import Bill
@@ -82,7 +82,8 @@ class Chooser:
         except (Incomplete, CacheError):
             raise
         except HarnessError as error:
-            raise Incomplete(f"method {cell.method!r} on {cell.dataset!r}, {cell.labels} labels: {error}") from error
+            cause = f"{error} {_ways_to_more(task)}" if isinstance(error, TooFewEligible) else error
+            raise Incomplete(f"method {cell.method!r} on {cell.dataset!r}, {cell.labels} labels: {cause}") from error
         except Exception as error:
             file = task.selector.function.__code__.co_filename
             raise Incomplete(f"method {cell.method!r} failed in {where_raised(error, file)}") from error
@@ -93,6 +94,15 @@ class Chooser:
         return Choice(
             picks, by_question, {each: label for each, label in labels.items() if label}, sampled, bill.usage()
         )
+
+
+def _ways_to_more(task: Task) -> str:
+    ways = ["a larger `pool`"] * (task.selector.source == "train")
+    if task.cell.labels != "human":
+        ways += ["looser limits in " + ("the method's options" if task.selector.filter else "the dataset's `filter`")]
+        ways += ['`labelling = "few-shot"`'] * (task.selector.source == "train" and task.labelling == "zero-shot")
+        ways += ["a stronger `teacher`"]
+    return f"Try {', '.join([*ways, 'or a lower `k`']).removeprefix('or ')}."
 
 
 def _checked(picked: Any, task: Task) -> tuple[list[list[int]], bool]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from harness.data.settings import DEFAULT_POOL
 from harness.engine.protocol.endpoint import Endpoint
 from harness.engine.settings import LOCAL_EMBEDDING_MODEL
 from harness.scoring.answers import matches
@@ -96,12 +97,10 @@ def provenance(study: Study, extractor: Extractor, *, embedded: bool) -> Iterato
         yield "Embeddings", _described(study.embeddings)
     yield "Generation", msgspec.json.encode(study.suite.file.generation).decode()
     for name, dataset in study.datasets.items():
-        settings = {key: getattr(dataset.spec, key) for key in ("pool", "filter", "borrow", "validation")}
+        settings = {key: getattr(dataset.spec, key) for key in ("pool", "filter", "labelling", "borrow", "validation")}
         if dataset.spec.file:
             settings |= {"test_size": dataset.spec.test_size, "split_seed": dataset.spec.split_seed}
-        if dataset.spec.labelling != "zero-shot":
-            settings["labelling"] = dataset.spec.labelling
-        settings["pool"] = study.scope.pool or dataset.spec.pool
+        settings["pool"] = study.scope.pool or dataset.spec.pool or (None if dataset.spec.borrow else DEFAULT_POOL)
         yield f"Dataset {name}", msgspec.json.encode({k: v for k, v in settings.items() if v is not None}).decode()
         for file, checksum in dataset.checksums.items():
             yield f"SHA-256 of {file}", checksum

@@ -94,7 +94,13 @@ def _swept(selector: Selector, option: str, value: Any, where: str) -> list[Any]
     if not values:
         raise UsageError(f"{where}: `{option}` is an empty list.")
     for each in values:
-        convert(each, kind, f"{where}, option `{option}`")
+        try:
+            convert(each, kind, f"{where}, option `{option}`")
+        except UsageError as error:
+            nested = isinstance(value, list) and "expected a list" in str(error)
+            raise UsageError(
+                f"{error}{' A list sweeps an option, so put this one in another: [[…]].' * nested}"
+            ) from None
         if not _storable(each):
             raise UsageError(f"{where}: `{option}` cannot be {each}.")
     # `2.0` and `2` are one cell.

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from harness.data.dataset import Filter
 from harness.engine.request import ESTIMATED
+from harness.prompts import without_opening
 from harness.scoring.answers import matches
 from harness.scoring.votes import majority
 from harness.selection.pool import Label
@@ -27,11 +28,11 @@ def upper_fence(values: Sequence[int]) -> float:
 
 
 def label_in(reading: Reading) -> Label | None:
-    """A finished reply as a label, without its private thinking or a next question that it made up."""
+    """A finished reply as a label, without its private thinking, our opening, or a next question that it made up."""
     if reading.answer is None or reading.completion.finish_reason not in ("stop", ESTIMATED):
         return None
     rationale = reading.completion.text.rpartition("</think>")[2].strip()
-    return Label(reading.answer, rationale.partition("\nQ:")[0].strip())
+    return Label(reading.answer, without_opening(rationale.partition("\nQ:")[0]))
 
 
 class HumanLabels:
@@ -94,7 +95,7 @@ class ModelLabels:
             return None
         if not offers:
             answer = "the right answer" if self._kind == "verified" else "a readable answer"
-            return f"where no finished reply had {answer} (try `labelling`, a `teacher`, or a larger `pool`)"
+            return f"where no finished reply had {answer}"
         if self._most_steps is not None and all(label.steps > self._most_steps for label in offers):
             return f"whose rationale has over {int(self._most_steps)} lines (`max_steps`)"
         return None

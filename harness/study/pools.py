@@ -1,13 +1,12 @@
 """Which rows are scored, and which a method may choose from."""
 
 import random
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from harness.data.dataset import Dataset, Example
-from harness.data.text import fold
+from harness.data.identity import without
 from harness.errors import UsageError
 from harness.prompts import shown
 from harness.selection.space import Embedded
@@ -22,7 +21,7 @@ class Rows:
 
     @cached_property
     def texts(self) -> Embedded:
-        return Embedded([shown(example.question, example.choices) for example in self.examples])
+        return Embedded(tuple(shown(example.question, example.choices) for example in self.examples))
 
     @cached_property
     def words(self) -> list[int]:
@@ -46,25 +45,11 @@ def validation_rows(dataset: Dataset) -> list[Example]:
     if lender := dataset.spec.borrow:
         raise UsageError(f"datasets.{dataset.name}: it borrows its training rows. Validate on {lender!r} instead.")
     count = dataset.spec.validation or min(len(dataset.train) // 5, 500)
-    if not 0 < count < len(dataset.train):
+    rows = without(_shuffled(dataset.train)[::-1], [*dataset.given, *dataset.test])[:count]
+    if not rows or count >= len(dataset.train):
         raise UsageError(
             f"datasets.{dataset.name}: cannot hold back {count} of {len(dataset.train)} training rows for validation."
         )
     if dataset.train[0].gold is None:
         raise UsageError(f"datasets.{dataset.name}: a validation split needs answers in the training file.")
-    return without(_shuffled(dataset.train)[::-1], dataset.given)[:count]
-
-
-def without(pool: Iterable[Example], asked: Iterable[Example]) -> list[Example]:
-    """The pool less every question whose text is asked.
-
-    Where several questions share a stem, as in "Which is true?", their choices are what tells them apart.
-    """
-    questions = {(fold(example.question), frozenset(example.choices or ())) for example in asked}
-    stems = Counter(stem for stem, _ in questions)
-
-    def is_asked(example: Example) -> bool:
-        stem = fold(example.question)
-        return stems.get(stem) == 1 or (stem, frozenset(example.choices or ())) in questions
-
-    return [example for example in pool if not is_asked(example)]
+    return rows

@@ -1,5 +1,6 @@
 """A suite made ready: its cells, data and servers, all checked before any call."""
 
+import dataclasses
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,15 +10,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from harness.data.dataset import Dataset, Example, Filter, Sampling
+from harness.data.identity import without
 from harness.data.load import load_dataset
-from harness.data.settings import with_defaults
+from harness.data.settings import DEFAULT_POOL, as_lent, with_defaults
 from harness.engine.cache import cache_folder
 from harness.engine.protocol.endpoint import Endpoint, resolve
 from harness.errors import UsageError
 from harness.selection.registry import Selector, load_selectors
 from harness.study.annotations import Annotations
 from harness.study.grid import arguments, dataset_spec, expand
-from harness.study.pools import Rows, draw, validation_rows, without
+from harness.study.pools import Rows, draw, validation_rows
 from harness.study.results import Cell
 from harness.study.scope import Scope, backends_of, matching
 from harness.study.suite import Suite
@@ -36,17 +38,12 @@ class Task:
     # The test questions before `--limit` or `--question` narrowed them.
     every_test: Rows
     pool: Rows
-
-    @property
-    def filter(self) -> Filter:
-        if own := self.selector.filter:
-            return Filter(*own(arguments(self.selector, self.cell.options)))
-        return self.pool.dataset.spec.filter or Filter()
+    filter: Filter
 
     @property
     def labelling(self) -> Sampling:
         """Auto-CoT's claim is to need no written demonstration, so test questions are always labelled zero-shot."""
-        return self.pool.dataset.spec.labelling if self.selector.source == "train" else "zero-shot"
+        return (self.pool.dataset.spec.labelling if self.selector.source == "train" else None) or "zero-shot"
 
     @property
     def teacher(self) -> str:
@@ -122,7 +119,10 @@ class Study:
             self._rows[key] = every if asked == every.examples else Rows(dataset, asked)
         if (pool_key := (selector.source, dataset.name, validating)) not in self._rows:
             self._rows[pool_key] = self._pool(selector, dataset, validating)
-        task = Task(cell, selector, self._rows[key], self._rows["every", *key], self._rows[pool_key])
+        pool = self._rows[pool_key]
+        own_limits = selector.filter and Filter(*selector.filter(arguments(selector, cell.options)))
+        limits = own_limits or pool.dataset.spec.filter or Filter()
+        task = Task(cell, selector, self._rows[key], self._rows["every", *key], pool, limits)
         _check(task)
         return task
 
@@ -136,10 +136,9 @@ class Study:
             scored = self._scored(dataset, validating)
             return Rows(dataset, [replace(example, gold=None, rationale=None) for example in scored])
 
-        own = selector.source == "given" and dataset.given
-        lender = dataset if own else self.datasets[self._lender(dataset.name)]
-        if (lender.answer_type, lender.classes) != (dataset.answer_type, dataset.classes):
-            raise UsageError(f"datasets.{dataset.name}: it cannot borrow from {lender.name!r}, whose answers differ.")
+        if selector.source == "given" and dataset.given:
+            return Rows(dataset, dataset.given)
+        lender = self._as_lent(dataset)
         if selector.source == "given":
             if lender is not dataset and len(without(lender.given, dataset.test)) < len(lender.given):
                 raise UsageError(
@@ -148,16 +147,26 @@ class Study:
             return Rows(lender, lender.given)
         # Rows that any grid validates on stay out of every pool, so that a choice made there holds on the test set.
         validated = any("split" in cell.options and cell.dataset == lender.name for cell in self._every_cell)
-        held_back = validation_rows(lender) if lender.train and (validated or lender.spec.validation) else []
-        drawn = draw(lender.train, self.scope.pool or lender.spec.pool, held_back)
-        asked = [*lender.test, *held_back]
-        kept = without(drawn, asked if lender is dataset else [*asked, *self._scored(dataset, validating)])
+        holds_back = lender.train and (validated or lender.spec.validation)
+        held_back = validation_rows(self.datasets[lender.name]) if holds_back else []
+        drawn = draw(lender.train, self.scope.pool or lender.spec.pool or DEFAULT_POOL, held_back)
+        kept = without(drawn, [*lender.test, *held_back, *(() if lender is dataset else dataset.test)])
         if dropped := len(drawn) - len(kept):
-            note = f"{dataset.name}: dropped {dropped} of {len(drawn):,} pool questions for also being in the test set."
+            cause = f"also being in the test {'or validation set' if held_back else 'set'}"
+            note = f"{dataset.name}: dropped {dropped} of {len(drawn):,} pool questions for {cause}."
             self.notes += [note] * (note not in self.notes)
-        # Datasets that borrow the same rows share one pool, and so its labels and samples.
-        key = (lender.name, *(example.id for example in kept))
+        # Datasets that borrow the same rows on the same terms share one pool, and so its labels and samples.
+        key = (lender.name, lender.spec.filter, lender.spec.labelling, *lender.given, *(each.id for each in kept))
         return self._rows.setdefault(key, Rows(lender, kept))
+
+    def _as_lent(self, dataset: Dataset) -> Dataset:
+        """The dataset whose training rows this one uses, under any settings that this one has for them."""
+        lender = self.datasets[self._lender(dataset.name)]
+        if lender is dataset:
+            return dataset
+        if (lender.answer_type, lender.classes) != (dataset.answer_type, dataset.classes):
+            raise UsageError(f"datasets.{dataset.name}: it cannot borrow from {lender.name!r}, whose answers differ.")
+        return dataclasses.replace(lender, spec=as_lent(lender.spec, dataset.spec), given=dataset.given or lender.given)
 
 
 def _check_installed(endpoint: Endpoint) -> None:

@@ -13,10 +13,10 @@ from harness.data.dataset import DatasetSpec
 from harness.engine.settings import Backend, Generation
 from harness.errors import UsageError, unknown
 from harness.prompts import Style
+from harness.selection.registry import Labelling
 from harness.storage import shipped
 from harness.validation import convert
 
-Labelling = Literal["human", "llm", "voted", "verified"]
 Seed = Annotated[int, Meta(ge=0, lt=2**53)]
 
 MOST_BYTES = 1_000_000

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from functools import cached_property
 
 from harness.data.dataset import Example, Sampling
+from harness.data.identity import without
 from harness.data.text import fold
 from harness.engine.model import Model
 from harness.engine.request import Prefix
 from harness.prompts import assistant_turn, demonstration, opening, system_message, user_turn
 from harness.study.draws import Draws
-from harness.study.pools import Rows, without
+from harness.study.pools import Rows
 
 
 class Teacher:
@@ -42,8 +43,13 @@ class Teacher:
             return lambda example: bare
         given = self.pool.dataset.given
         shared, texts = self._behind(given), {fold(example.question) for example in given}
-        # A question that is itself among the demonstrations must not be shown its own answer.
-        return lambda example: self._behind(without(given, [example])) if fold(example.question) in texts else shared
+
+        def prefix(example: Example) -> Prefix:
+            """A question that is itself among the demonstrations must not be shown its own answer."""
+            others = without(given, [example], given) if fold(example.question) in texts else given
+            return shared if len(others) == len(given) else self._behind(others)
+
+        return prefix
 
     def _behind(self, examples: list[Example]) -> Prefix:
         shots = (

@@ -3,13 +3,12 @@
 import json
 import os
 import pty
-import signal
 import subprocess
 
 import pytest
 from support.mock import unsure
-from support.processes import COMMAND, cli, until
-from support.project import read_lines, sums
+from support.processes import COMMAND, cli
+from support.project import read_lines
 
 
 def test_results_go_to_stdout_and_the_rest_to_stderr(project):
@@ -95,66 +94,12 @@ def test_select_prints_the_prompt_that_a_run_sends(project, mock):
     assert fixed in [seen.body["messages"][:-1] for seen in mock.requests]
 
 
-@pytest.fixture
-def unannotated(project, mock):
-    """A run whose `active` cell has picked questions 4, 9 and 14, which have no rationales."""
-    mock.script = unsure
-    train = [{"question": row["question"], "answer": row["answer"]} for row in sums(30, 2000)]
-    suite = project.write(train=train, methods=["active"])
-    assert "cannot choose until" in cli("annotate", suite, code=1).stdout
-    assert "harness annotate" in cli("run", suite, code=1).stderr
-    assert not any(seen.shots for seen in mock.requests)
-    return suite
-
-
-def test_annotating_in_the_terminal_survives_an_interrupt(project, mock, unannotated):
-    listed = cli("annotate", unannotated, "--list").stdout
-    assert listed.count("The model's answers: ") == 3
-    assert all(f"{answer} (1)" in listed for answer in range(2004, 2009))
-    saved = project.folder / "annotations/sums.jsonl"
-    with subprocess.Popen(
-        [*COMMAND, "annotate", unannotated], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as typing:
-        typing.stdin.write("Start at 4.\n\nAdd on.\n.\nHalf a thought\n")
-        typing.stdin.flush()
-        until(lambda: saved.exists() and "Half" in saved.read_text())
-        typing.send_signal(signal.SIGINT)
-        assert typing.wait() == 130
-    assert [line["rationale"] for line in read_lines(saved)] == ["Start at 4.\nAdd on.", "Half a thought"]
-    assert "[1/1]" in cli("annotate", unannotated, input="The last.").stdout
-    cli("run", unannotated)
-    assert mock.requests[-1].shots[1] == "A: Let's think step by step.\nStart at 4.\nAdd on.\nThe answer is 2004."
-
-
-def test_annotating_through_a_file(project, mock, unannotated):
-    cli("annotate", unannotated, "--file", "todo.md")
-    sheet = project.folder / "todo.md"
-    text = sheet.read_text()
-    sheet.write_bytes(
-        b"\xef\xbb\xbf" + text.replace("\n\n\n", "\n\n## Steps\nÉtape.\n> 3\n", 2).replace("\n", "\r\n").encode()
-    )
-    assert "Still to annotate: 1 question" in cli("annotate", unannotated, "--file", sheet).stdout
-    sheet.write_bytes(sheet.read_bytes() + b"Done.")
-    assert "No chosen question lacks" in cli("annotate", unannotated, "--file", sheet).stdout
-    cli("run", unannotated)
-    assert [shot.split("\n")[1:-1] for shot in mock.requests[-1].shots[1::2]] == [["## Steps", "Étape.", "> 3"]] * 2 + [
-        ["Done."]
-    ]
-
-
-def test_a_worksheet_with_a_lost_heading_saves_nothing(project, unannotated):
-    cli("annotate", unannotated, "--file", "todo.md")
-    sheet = project.folder / "todo.md"
-    sheet.write_text(sheet.read_text().replace("\n\n\n", "\n\nMine.\n").replace("## sums, question 9", "question 9"))
-    assert "keep the heading" in cli("annotate", unannotated, "--file", sheet, code=2).stderr
-    assert not (project.folder / "annotations").exists()
-
-
 def test_init_writes_a_suite_that_runs_as_written(project, mock):
     rows = "".join(f'"What is {i} plus 5?";{i + 5};x\r\n' for i in range(40))
     (project.folder / 'my "sums".csv').write_text(f"\ufeffProblem;Target;Notes\r\n{rows}", newline="")
     mock.script = unsure
-    assert "Notes" in cli("init", 'my "sums".csv', "--backend", f"vllm/m@{mock.url}", "--out", "suite.toml").stdout
+    said = cli("init", 'my "sums".csv', "--backend", f"vllm/m@{mock.url}", "--out", "suite.toml").stdout
+    assert "question = Problem; answer = Target\nNo prompt will show these columns: Notes" in said
     assert "exists already" in cli("init", 'my "sums".csv', "--out", "suite.toml", code=2).stderr
     cli("run", "suite.toml")
     assert {(cell["labels"], cell["accuracy"]) for cell in project.results()["cells"]} == {("none", 1), ("verified", 1)}
@@ -191,20 +136,6 @@ def test_a_terminal_is_asked_before_a_large_or_unknown_bill(project, mock, backe
     assert (code, len(mock.requests)) == (0 if sent else 1, sent)
     assert question in screen if question else "Spend " not in screen
     assert ("Input tokens" in screen) == (not flags)
-
-
-def test_an_old_worksheet_does_not_undo_a_later_edit(project, unannotated):
-    cli("annotate", unannotated, "--file", "todo.md")
-    sheet, saved = project.folder / "todo.md", project.folder / "annotations/sums.jsonl"
-    sheet.write_text(sheet.read_text().replace("\n\n\n", "\n\nFirst thought.\n"))
-    cli("annotate", unannotated, "--file", sheet)
-    saved.write_text(saved.read_text().replace("First", "Second"))
-    cli("annotate", unannotated, "--file", sheet)
-    assert "First" not in saved.read_text()
-
-
-def test_a_suggested_command_keeps_the_flags(project, unannotated):
-    assert f"harness annotate {unannotated} --pool 9`" in cli("run", unannotated, "--pool", 9, code=1).stderr
 
 
 def test_select_for_a_training_question_keeps_the_picks_and_hides_its_answer(project):

@@ -181,3 +181,20 @@ def test_a_list_of_steps_is_a_rationale_and_a_placeholder_is_not(load):
         None,
         "One.\nTwo.",
     ]
+
+
+def test_a_percentage_in_a_workbook_is_read_as_it_is_shown(load):
+    workbook, data = openpyxl.Workbook(), io.BytesIO()
+    cells = [(0.07, "0%"), (0.125, "0.0%"), (1, "0.00%"), (7, '0"%"'), (0.07, "General"), ("9%", "0%")]
+    for row, (value, style) in enumerate([("answer", "0%"), *cells], start=3):
+        workbook.active.cell(row, 2, f"Share {row}?" if row > 3 else "question")
+        workbook.active.cell(row, 3, value).number_format = style
+    workbook.save(data)
+    assert [row.gold for row in load(data.getvalue(), "rows.xlsx").test] == ["7", "12.5", "100", "7", "0.07", "9"]
+
+
+def test_a_solution_in_gsm8ks_form_is_split_in_either_column(load):
+    solution = '"Add: <<1000+2=1002>>1002.\n#### 1,002"'
+    for content in (f"question,answer\nSum?,{solution}", f"question,answer,rationale\nSum?,1002,{solution}"):
+        (row,) = load(content).test
+        assert (row.gold, row.rationale) == ("1002", "Add: 1002.")

@@ -64,12 +64,39 @@ def test_a_plug_in_has_typed_options_that_sweep(project):
         ("return None", "must return pool positions"),
         ("return 1 / 0", "mine.py, line 6: ZeroDivisionError"),
         ("return pool.rng.sample(range(9), k)", "seeded=True"),
+        ("pool.questions.reverse()", "'tuple' object has no attribute"),
         ("(await pool.embeddings())[0] = 0", "read-only"),
     ],
 )
 def test_a_faulty_plug_in_sends_nothing(project, mock, body, said):
     assert said in harness.run(plug_in(project, body)).problems[0]
     assert not mock.requests
+
+
+@pytest.mark.parametrize(
+    ("declared", "parameters", "said"),
+    [
+        ('labels="gold"', "", "unknown labels 'gold'"),
+        ('source="pool"', "", "unknown source 'pool'"),
+        ("check=lambda options: 1 / 0", "", "`check` failed in .*mine.py, line 2: ZeroDivisionError"),
+        ("filter=(60, 5)", "", "`filter` failed in .*mine.py"),
+        ("", "**others", r"cannot take \*\*others"),
+    ],
+)
+def test_a_plug_in_that_is_declared_wrongly(project, declared, parameters, said):
+    suite = plug_in(project, "pass")
+    source = f'from harness import selector\n@selector("mine", {declared})\ndef mine(pool, k, {parameters}): pass'
+    (project.folder / "mine.py").write_text(source)
+    with pytest.raises(harness.HarnessError, match=said):
+        harness.run(suite)
+
+
+def test_an_option_that_is_a_list_is_nested(project):
+    signature = "def mine(pool: Pool, k: int, ids: list[int])"
+    with pytest.raises(harness.HarnessError, match="put this one in another"):
+        harness.run(plug_in(project, "return ids", signature, methods=[{"name": "mine", "ids": [3, 4, 5]}]))
+    suite = plug_in(project, "return ids", signature, methods=[{"name": "mine", "ids": [[3, 4, 5]]}])
+    assert harness.run(suite).cells[0]["demos"] == ["3", "4", "5"]
 
 
 def test_a_plug_in_that_does_not_load(project):

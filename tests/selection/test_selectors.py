@@ -176,3 +176,10 @@ def test_a_shortage_of_labels_counts_each_cause(project, mock):
     assert "only 1 of the pool's 8" in problem
     assert "3 where no finished reply had the right answer" in problem
     assert "3 whose rationale has over 3 lines (`max_steps`); 1 with over 6 words (`max_words`)" in problem
+
+
+def test_a_shortage_names_the_setting_that_would_end_it(project, mock):
+    mock.script = lambda seen: "Step.\n" * 9 + right(seen)
+    level, auto_cot = project.run(methods=[{"name": "active", "disagreement": 5}, "auto-cot"]).problems
+    assert "30 that the method's options rule out. Try a larger `pool`, or a lower `k`." in level
+    assert "10 whose rationale has over 5 lines (`max_steps`). Try looser limits in the method's options" in auto_cot

@@ -4,12 +4,14 @@ import asyncio
 import random
 from collections import Counter
 
+import numpy
 import pandas
 import pytest
 from support.mock import error, unsure
 from support.project import sums
 
 import harness
+from harness.prompts import assistant_turn
 from harness.study.labels import upper_fence
 
 LIMITS = {"filter": {"max_words": 20, "max_steps": 5}}
@@ -316,3 +318,33 @@ def test_a_plan_counts_the_answers_however_tight_the_filter(project):
 def test_the_api_refuses_a_filter_that_would_not_narrow(project, mistake):
     with pytest.raises(harness.HarnessError):
         harness.run(project.write(), **mistake)
+
+
+def test_the_api_takes_a_notebooks_values(project):
+    suite = project.write(methods=["random"], seeds=[0, 1, 2])
+    cells = harness.run(suite, backends=None, only={"seed": numpy.arange(2)}, limit=numpy.int64(3)).cells
+    assert [(cell["seed"], cell["total"]) for cell in cells] == [(0, 3), (1, 3)]
+    with pytest.raises(harness.HarnessError, match="each given apart"):
+        harness.select(suite, only={"seed": 0}, question="Which?", choices="red")
+
+
+def test_our_opening_in_a_models_label_is_not_a_step(project, mock):
+    mock.script = lambda seen: "A: Let's think step by step.\nOne.\nThe answer is 1."
+    assert project.run(methods=["random"], labels=["llm"], dataset={"filter": {"max_steps": 2}}).complete
+
+
+@pytest.mark.parametrize(
+    ("ending", "answer", "kept"),
+    [
+        ("The answer is (B).", "B", False),
+        ("**The answer is: B**", "B", False),
+        ("The answer is Yes", "yes", False),
+        ("The answer is $5.", "5", False),
+        ("The answer is .5.", "5", True),
+        ("The answer is -5.", "5", True),
+        ("The answer is B, as it floats.", "B", True),
+    ],
+)
+def test_a_demonstration_closes_once(ending, answer, kept):
+    lines = assistant_turn(f"So.\n{ending}", answer, "cot").split("\n")
+    assert lines[1:] == ["So.", *[ending] * kept, f"The answer is {answer}."]
