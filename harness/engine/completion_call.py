@@ -84,7 +84,8 @@ class CompletionCall(Call):
 
     def split(self, *, smaller: bool = False) -> Sequence[Call]:
         count = len(self.samples)
-        most = max(count // 2, 1) if smaller else self.target.dialect.most_samples
+        # Many samples take longer, and llama-server holds them back until it has a free slot for each.
+        most = max(count // 2, 1) if smaller or self.timeouts else self.target.dialect.most_samples
         return () if count <= most else [self._for(self.samples[at : at + most]) for at in range(0, count, most)]
 
     def accept(self, payload: dict[str, Any], usage: Usage | None) -> Sequence[Call]:

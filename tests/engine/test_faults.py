@@ -71,6 +71,13 @@ def test_each_fault_is_retried_and_never_cached(project, mock, fault):
     assert len(mock.requests) == 2
 
 
+def test_samples_that_time_out_together_are_asked_for_in_smaller_calls(project, mock):
+    mock.script = lambda seen: hang(seen) if seen.n > 2 else None
+    (record,) = project.run(tests=1, samples=8, backend={"timeout": 0.5}).records
+    assert len(record["completions"]) == 8
+    assert len({seen.body["seed"] for seen in mock.requests if seen.n == 2}) == 4
+
+
 def test_what_still_fails_is_not_scored_and_is_asked_again(project, mock):
     mock.script = lambda seen: FAULTS["web page"](seen) if seen.terms[0] in (3, 7, 11) else None
     done = cli("run", project.write(tests=20), code=1)
