@@ -198,3 +198,9 @@ def test_a_solution_in_gsm8ks_form_is_split_in_either_column(load):
     for content in (f"question,answer\nSum?,{solution}", f"question,answer,rationale\nSum?,1002,{solution}"):
         (row,) = load(content).test
         assert (row.gold, row.rationale) == ("1002", "Add: 1002.")
+
+
+@pytest.mark.parametrize("extension", ["csv", "xlsx"])
+def test_a_formulas_error_is_named(load, encode, extension):
+    with pytest.raises(UsageError, match="2: column 'answer' holds the spreadsheet error #DIV/0!"):
+        load(encode(extension, ["question", "answer"], [["Half?", "#DIV/0!"]]), f"rows.{extension}")

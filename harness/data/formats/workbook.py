@@ -9,7 +9,7 @@ from collections.abc import Iterable, Set
 from decimal import Decimal
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from harness.data.limits import MAX_SHEET_CELLS, MAX_UNPACKED_BYTES, check_row_count, check_size
 from harness.data.numerals import plain_number
@@ -74,7 +74,10 @@ def _grid(workbook: CalamineWorkbook, name: str, percentages: Iterable[tuple[int
     sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     if not sheet.start:
         return []
-    rows, (top, left) = sheet.to_python(), sheet.start
+    rows, (top, left) = sheet.to_python(preserve_errors=True), sheet.start
+    for cells in rows:
+        if CellError in map(type, cells):
+            cells[:] = [cell.value if isinstance(cell, CellError) else cell for cell in cells]
     for row, column in percentages:
         cells = rows[row - top]
         cells[column - left] = plain_number(Decimal(str(cells[column - left])) * 100) + "%"
