@@ -138,9 +138,8 @@ class Pool:
 
     def _enough(self, picks: list[int], k: int, left_out: int = 0) -> list[int]:
         if len(picks) < k:
-            causes = [f"{left_out:,} that the method's options rule out"] * (
-                left_out > 0
-            ) + self._labeller.passed_over()
+            causes = [f"{left_out:,} that the method's options rule out"] if left_out > 0 else []
+            causes += self._labeller.passed_over()
             raise TooFewEligible(
                 f"only {len(picks)} of the pool's {len(self)} questions are eligible, and {k} are needed."
                 + (f" Passed over: {'; '.join(causes)}." if causes else "")

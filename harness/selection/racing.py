@@ -57,7 +57,9 @@ async def race(
             continue
         asked += len(wave)
         for position, answers in (await draw(wave)).items():
-            seen[position], assured[position] = answers, metric(_agreeing(answers, trials), 0)
+            seen[position] = answers
+            if long_prompts:
+                assured[position] = metric(_agreeing(answers, trials), 0)
             finished.append((-metric(answers, trials - len(answers)), position, len(answers)))
         assured = dict(Counter(assured).most_common(k))
         for entry in finished:
