@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from harness.data.dataset import Example, Sampling
-from harness.data.identity import without
+from harness.data.identity import shared_stems, without
 from harness.data.text import fold
 from harness.engine.model import Model
 from harness.engine.request import Prefix
@@ -43,10 +43,13 @@ class Teacher:
             return lambda example: bare
         given = self.pool.dataset.given
         shared, texts = self._behind(given), {fold(example.question) for example in given}
+        told_apart_by_options = shared_stems(self.pool.dataset.test)
 
         def prefix(example: Example) -> Prefix:
             """A question that is itself among the demonstrations must not be shown its own answer."""
-            others = without(given, [example], given) if fold(example.question) in texts else given
+            if (stem := fold(example.question)) not in texts:
+                return shared
+            others = without(given, [example], given if stem in told_apart_by_options else ())
             return shared if len(others) == len(given) else self._behind(others)
 
         return prefix

@@ -48,3 +48,12 @@ def test_a_borrowers_own_settings_apply_to_what_it_borrows(project, mock):
     assert [seen.shots[0] for seen in mock.requests[:-1]] == ["Q: What is 0 plus 4000?"] * 5
     datasets["other"]["filter"] = {"max_words": 2}
     assert "5 with over 2 words" in harness.run(project.write(**settings), out="other").problems[0]
+
+
+@pytest.mark.parametrize(("tests", "shots"), [(SPELLING[8:10], 2), ([SPELLING[8] | {"question": "And 2?"}], 0)])
+def test_new_options_hide_a_demonstration_from_its_own_question_unless_the_stem_is_shared(project, mock, tests, shots):
+    mock.script = lambda seen: "The answer is A."
+    project.rows("mine.jsonl", SPELLING[:1])
+    dataset = {"k": 1, "demonstrations": "mine.jsonl", "labelling": "few-shot"}
+    project.run(tests=tests, train=SPELLING[1:2], dataset=dataset, methods=["random"], labels=["llm"])
+    assert len(mock.requests[0].shots) == shots
